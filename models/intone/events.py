@@ -1,0 +1,117 @@
+"""What a stream reports, in the library and on the wire.
+
+Times are seconds of audio from the stream's start. Scores map each label to a probability.
+Arousal and valence run from -1 to 1, and are None for a model whose labels have no place there.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import msgspec
+
+Scores = dict[str, float]
+
+
+@dataclass(slots=True, kw_only=True)
+class Ready:
+    """The service has accepted the connection's parameters."""
+
+    type: Literal["Ready"] = "Ready"
+    model: str
+    labels: list[str]
+
+
+@dataclass(slots=True, kw_only=True)
+class SpeechStarted:
+    """An utterance has begun. No `Utterance` follows if it turns out not to be speech."""
+
+    type: Literal["SpeechStarted"] = "SpeechStarted"
+    start: float
+
+
+@dataclass(slots=True, kw_only=True)
+class Segment:
+    """A voiced segment has closed. Interim: the `Utterance` that follows supersedes it."""
+
+    type: Literal["Segment"] = "Segment"
+    start: float
+    end: float
+    label: str
+    scores: Scores
+    utterance_scores: Scores  # of the utterance so far, as are arousal and valence
+    arousal: float | None
+    valence: float | None
+    pitch: list[float]  # Hz, one value every 10 ms from `start`; 0 = unvoiced
+
+
+@dataclass(slots=True, kw_only=True)
+class Utterance:
+    """The final verdict on one stretch of speech."""
+
+    type: Literal["Utterance"] = "Utterance"
+    start: float
+    end: float
+    label: str
+    scores: Scores
+    confidence: float  # the label's probability
+    uncertain: bool  # too doubtful to act on
+    arousal: float | None
+    valence: float | None
+
+
+@dataclass(slots=True, kw_only=True)
+class Finalized:
+    """Every utterance up to `time` has been reported."""
+
+    type: Literal["Finalized"] = "Finalized"
+    time: float
+
+
+@dataclass(slots=True, kw_only=True)
+class Overall:
+    """The verdict on all the speech, weighted by duration. With none, `label` is None."""
+
+    label: str | None
+    scores: Scores
+    duration: float  # of the audio, pauses included
+    speech_duration: float  # of the utterances
+    arousal: float | None
+    valence: float | None
+
+
+@dataclass(slots=True, kw_only=True)
+class Summary(Overall):
+    """A stream's last event."""
+
+    type: Literal["Summary"] = "Summary"
+
+
+@dataclass(slots=True, kw_only=True)
+class Result(Overall):
+    """The analysis of a whole recording."""
+
+    utterances: list[Utterance]
+
+
+@dataclass(slots=True, kw_only=True)
+class Error:
+    """Why the service refused a request or is closing a connection."""
+
+    type: Literal["Error"] = "Error"
+    code: str
+    message: str
+
+
+Event = Ready | SpeechStarted | Segment | Utterance | Finalized | Summary | Error
+
+_EVENT_CLASSES: dict[str, type[Event]] = {cls.__name__: cls for cls in get_args(Event)}
+
+
+def to_json(event: Event | Result) -> str:
+    return msgspec.json.encode(event).decode()
+
+
+def parse_event(message: str | bytes) -> Event:
+    fields = msgspec.json.decode(message)
+    event: Event = msgspec.convert(fields, _EVENT_CLASSES[fields["type"]])
+    return event

@@ -1,0 +1,63 @@
+"""The one way to compile a function with numba.
+
+A kernel may call only kernels of its own file, and use only constants that change with that file:
+numba's cache misses edits made anywhere else.
+"""
+
+import contextlib
+import functools
+import logging
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_kernels: list[Any] = []
+
+
+def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Compile `function` on first use: serial, free of the GIL, and cached where possible.
+
+    Division by zero gives infinity or NaN, as in numpy. Arithmetic keeps its written order, so
+    a loop gives the same bits however long it is.
+    """
+    return _compile(function, fastmath=False)
+
+
+def vector_kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A `kernel` for finite values whose sums may be reordered, so that they fill SIMD registers.
+
+    Results repeat to the bit only where the reordered loops have a fixed length.
+    """
+    return _compile(function, fastmath=True)
+
+
+def _compile(function: Callable[Arguments, Result], fastmath: bool) -> Callable[Arguments, Result]:
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    with contextlib.suppress(RuntimeError):  # No cache folder is writable.
+        compiled.enable_caching()
+    _kernels.append(compiled)
+    return cast(Callable[Arguments, Result], compiled)
+
+
+@functools.cache
+def _announce_once() -> None:
+    logging.getLogger("intone").warning(
+        "Intone is compiling its kernels. This takes a while, but only on the first run."
+    )
+
+
+class _CompileNotice(event.Listener):
+    def on_start(self, started: event.Event) -> None:
+        if started.data["dispatcher"] in _kernels:
+            _announce_once()
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())  # type: ignore[no-untyped-call]

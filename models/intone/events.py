@@ -4,7 +4,8 @@ Times are seconds of audio from the stream's start. Scores map each label to a p
 Arousal and valence run from -1 to 1, and are None for a model whose labels have no place there.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from typing import Literal, get_args
 
 import msgspec
@@ -107,11 +108,18 @@ Event = Ready | SpeechStarted | Segment | Utterance | Finalized | Summary | Erro
 _EVENT_CLASSES: dict[str, type[Event]] = {cls.__name__: cls for cls in get_args(Event)}
 
 
+def collect(events: Sequence[Event]) -> Result:
+    """The result that a closed stream's events add up to."""
+    overall = {field.name: getattr(events[-1], field.name) for field in fields(Overall)}
+    utterances = [event for event in events if isinstance(event, Utterance)]
+    return Result(**overall, utterances=utterances)
+
+
 def to_json(event: Event | Result) -> str:
     return msgspec.json.encode(event).decode()
 
 
 def parse_event(message: str | bytes) -> Event:
-    fields = msgspec.json.decode(message)
-    event: Event = msgspec.convert(fields, _EVENT_CLASSES[fields["type"]])
+    values = msgspec.json.decode(message)
+    event: Event = msgspec.convert(values, _EVENT_CLASSES[values["type"]])
     return event

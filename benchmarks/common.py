@@ -1,0 +1,39 @@
+"""What the benchmarks share: the speech data, and CPU time."""
+
+import csv
+import statistics
+import time
+from pathlib import Path
+
+import numpy as np
+
+from intone.audio.decode import load
+from intone.frames import SAMPLE_RATE
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def manifest(corpus):
+    """A corpus's rows, each with its whole `path`."""
+    with (DATA / corpus / "manifest.csv").open(newline="") as file:
+        return [row | {"path": DATA / corpus / row["path"]} for row in csv.DictReader(file)]
+
+
+def talk(seconds):
+    """Everyday speech by people that no model was trained on, looped if need be."""
+    clips, length = [], round(seconds * SAMPLE_RATE)
+    for row in manifest("speechocean762"):
+        if sum(map(len, clips)) < length:
+            clips.append(load(row["path"]))
+    return np.resize(np.concatenate(clips), length)
+
+
+def cpu_time(work, repeats=5):
+    """The median CPU seconds of `work()`, after one run that warms it."""
+    work()
+    times = []
+    for _ in range(repeats):
+        started = time.process_time()
+        work()
+        times.append(time.process_time() - started)
+    return statistics.median(times)

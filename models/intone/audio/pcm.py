@@ -12,14 +12,14 @@ def _mulaw_table() -> NDArray[np.int16]:
     """The 16-bit value of each code, by ITU-T G.711."""
     code = np.arange(256) ^ 0xFF
     magnitude = ((((code & 0x0F) << 3) + 0x84) << ((code >> 4) & 7)) - 0x84
-    return np.where(code & 0x80, -magnitude, magnitude).astype(np.int16)
+    return np.asarray(np.where(code & 0x80, -magnitude, magnitude), np.int16)
 
 
 def _alaw_table() -> NDArray[np.int16]:
     code = np.arange(256) ^ 0x55
     exponent, mantissa = (code >> 4) & 7, ((code & 0x0F) << 4) + 8
     magnitude = np.where(exponent, (mantissa + 0x100) << exponent >> 1, mantissa)
-    return np.where(code & 0x80, magnitude, -magnitude).astype(np.int16)
+    return np.asarray(np.where(code & 0x80, magnitude, -magnitude), np.int16)
 
 
 _FORMATS: dict[Encoding, tuple[np.dtype[Any], NDArray[np.int16] | None]] = {

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from intone.frames import SAMPLE_RATE, Floats
-from intone.kernels import kernel
+from intone.kernels import vector_kernel
 
 _ZERO_CROSSINGS = 32  # on each side of the sinc
 _CUTOFF = 0.97  # of the lower Nyquist frequency
@@ -24,7 +24,7 @@ class Resampler:
         self._rate = sample_rate
         self._filters = _filters(sample_rate)
         taps = self._filters.shape[1]
-        self._lookahead = taps // 2
+        self._lookahead: int = taps // 2
         self._held = np.zeros((taps - 1) // 2, np.float32)
         self._position = 0  # of the next output in `_held`, in 1/16000 of an input sample
 
@@ -71,7 +71,7 @@ def _filters(sample_rate: int) -> Floats:
     return filters
 
 
-@kernel
+@vector_kernel
 def _interpolate(held: Floats, filters: Floats, position: int, rate: int, output: Floats) -> None:
     phases, taps = filters.shape
     for i in range(len(output)):

@@ -1,0 +1,67 @@
+"""Two windows centred on each frame, of equal size so that one FFT call takes both.
+
+Plane 0 is for pitch: 40 ms at 4 kHz under a Hann window, padded with zeros. Plane 1 is for all
+else: 20 ms at 16 kHz under a Hamming window. Both are zero for a frame of digital silence.
+"""
+
+import numpy as np
+
+from intone.frames import FRAME_SAMPLES, Floats
+from intone.kernels import vector_kernel
+
+LOOKAHEAD_FRAMES = 2
+HISTORY_SAMPLES = 2 * LOOKAHEAD_FRAMES * FRAME_SAMPLES
+WINDOW_SAMPLES = 2 * FRAME_SAMPLES
+
+_CENTRE = (HISTORY_SAMPLES + FRAME_SAMPLES) // 2
+_DECIMATION = 4
+_LOW_FRAME = FRAME_SAMPLES // _DECIMATION
+_LOW_WINDOW = 4 * _LOW_FRAME
+_TAPS = 32
+# Where the filter starts for the first sample of the first pitch window.
+_LOW_START = _CENTRE - (_LOW_WINDOW * _DECIMATION + _TAPS - _DECIMATION) // 2
+
+# Outside these sizes, squares of samples would underflow or overflow.
+_SMALLEST, _LARGEST = np.float32(1e-10), np.float32(1e12)
+
+_HAMMING = np.hamming(WINDOW_SAMPLES + 1)[:-1].astype(np.float32)
+_HANN = np.hanning(_LOW_WINDOW + 2)[1:-1].astype(np.float32)
+_LOW_PASS = np.sinc((np.arange(_TAPS) - (_TAPS - 1) / 2) / _DECIMATION) * np.hamming(_TAPS)
+_LOW_PASS = (_LOW_PASS / _LOW_PASS.sum()).astype(np.float32)
+
+
+@vector_kernel
+def cut_windows(samples: Floats, history: Floats, windows: Floats) -> None:
+    """Fill `windows` (2, n, 320) from n frames of samples, and move `history` on past them.
+
+    Window i is centred `LOOKAHEAD_FRAMES` before frame i of `samples`.
+    """
+    frames = windows.shape[1]
+    signal = np.empty(HISTORY_SAMPLES + len(samples), np.float32)
+    for i in range(HISTORY_SAMPLES):
+        signal[i] = history[i]
+    for i in range(len(samples)):
+        sample = min(max(samples[i], -_LARGEST), _LARGEST)
+        signal[HISTORY_SAMPLES + i] = sample if abs(sample) > _SMALLEST else np.float32(0)
+    kept = signal[len(samples) :]
+    for i in range(HISTORY_SAMPLES):
+        history[i] = kept[i]
+
+    low = np.empty((frames - 1) * _LOW_FRAME + _LOW_WINDOW, np.float32)
+    for i in range(len(low)):
+        total = np.float32(0)
+        for tap in range(_TAPS):
+            total += _LOW_PASS[tap] * signal[_LOW_START + _DECIMATION * i + tap]
+        low[i] = total
+
+    for frame in range(frames):
+        centre = _CENTRE + frame * FRAME_SAMPLES
+        own_size = np.float32(0)
+        for i in range(FRAME_SAMPLES):
+            own_size += abs(signal[centre - FRAME_SAMPLES // 2 + i])
+        sounding = np.float32(own_size > 0)
+        for i in range(_LOW_WINDOW):
+            windows[0, frame, i] = sounding * _HANN[i] * low[frame * _LOW_FRAME + i]
+            windows[0, frame, _LOW_WINDOW + i] = 0
+        for i in range(WINDOW_SAMPLES):
+            windows[1, frame, i] = sounding * _HAMMING[i] * signal[centre - FRAME_SAMPLES + i]

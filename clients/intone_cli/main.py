@@ -11,6 +11,7 @@ from intone_cli.text import complain
 
 COMMANDS = [
     "analyze",
+    "serve",
 ]
 
 

@@ -15,7 +15,7 @@ from intone.audio.source import Reader, Source, opened
 from intone.errors import AudioError, LimitError
 from intone.frames import Floats
 
-__all__ = ["Source", "decode", "decode_live", "load"]
+__all__ = ["Source", "check_duration", "decode", "decode_packets", "load"]
 
 # Only containers that hold their own audio, and no protocol by which one could reach further:
 # a playlist or a concat script must never make FFmpeg open a file or a URL.
@@ -45,7 +45,7 @@ def decode(source: Source, *, max_duration_s: float | None = None) -> Iterator[t
                 yield samples, rate
 
 
-def decode_live(reader: Reader, container_format: str) -> Iterator[tuple[Floats, int]]:
+def decode_packets(reader: Reader, container_format: str) -> Iterator[tuple[Floats, int]]:
     """As `decode`, but yield each packet as soon as `reader`, which may block, has given it."""
     with _open_container(reader, _NO_READING_AHEAD, container_format) as container:
         yield from _blocks(_frames(container), block_s=0.0)

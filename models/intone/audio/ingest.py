@@ -1,7 +1,7 @@
 """Arrays of any usual type, rate and channel count become the engine's 16 kHz mono blocks."""
 
 from collections.abc import Iterable, Iterator
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -30,10 +30,12 @@ _SCALES = {np.dtype(kind).char: 1.0 for kind in np.typecodes["Float"]} | {
 
 
 def checked_sample_rate(sample_rate: object) -> int:
-    if isinstance(sample_rate, Real):
-        rate = float(sample_rate)
-        if MIN_SAMPLE_RATE <= rate <= MAX_SAMPLE_RATE and rate.is_integer():
-            return int(rate)
+    if (
+        isinstance(sample_rate, int | float | np.integer | np.floating)
+        and MIN_SAMPLE_RATE <= sample_rate <= MAX_SAMPLE_RATE
+        and sample_rate == int(sample_rate)
+    ):
+        return int(sample_rate)
     raise AudioError(
         f"the sample rate must be a whole number of Hz from {MIN_SAMPLE_RATE} "
         f"to {MAX_SAMPLE_RATE}, not {sample_rate!r}"

@@ -19,9 +19,12 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Re
 HEAD_BYTES = 12  # enough to tell containers apart
 
 
-def needs_seeking(head: bytes) -> bool:
-    """Whether this starts an MP4 or CAF file, whose index may come after the audio."""
-    return head[4:8] in (b"ftyp", b"wide", b"mdat") or head.startswith(b"caff")
+def read_fully(file: Readable, size: int) -> bytes:
+    """`size` bytes, or fewer at the end. One read of a pipe may give less."""
+    data = bytearray()
+    while len(data) < size and (more := file.read(size - len(data))):
+        data += more
+    return bytes(data)
 
 
 class Reader:
@@ -83,15 +86,18 @@ def opened(source: Source) -> Iterator[Reader]:
 
 
 def _reader(file: Readable) -> Reader:
-    head = b""
-    while len(head) < HEAD_BYTES and (more := file.read(HEAD_BYTES - len(head))):
-        head += more
+    head = read_fully(file, HEAD_BYTES)
     if not head:
         raise AudioError("the file is empty")
     if getattr(file, "seekable", bool)():
         seekable = cast(IO[bytes], file)
         seekable.seek(-len(head), os.SEEK_CUR)
         return _SeekableReader(seekable)
-    if needs_seeking(head):
+    if _needs_seeking(head):
         return _SeekableReader(io.BytesIO(head + file.read()))
     return Reader(file, head)
+
+
+def _needs_seeking(head: bytes) -> bool:
+    """Whether this starts an MP4 or CAF file, whose index may come after the audio."""
+    return head[4:8] in (b"ftyp", b"wide", b"mdat") or head.startswith(b"caff")

@@ -59,13 +59,11 @@ class Segmenter:
             frame += 1
             if not active:
                 self._active_since = frame
-            if self._run_start is not None:
-                if (
-                    frame - self._run_end >= CLOSING_GAP
-                    or frame - self._run_start >= LONGEST_SEGMENT
-                ):
-                    self._close_run(found)
-            elif self._start is not None:
+            if self._run_start is not None and (
+                frame - self._run_end >= CLOSING_GAP or frame - self._run_start >= LONGEST_SEGMENT
+            ):
+                self._close_run(found)
+            if self._run_start is None and self._start is not None:
                 if self._active_since <= self._voiced_end >= frame - UNVOICED_EDGE:
                     self._end = frame
                 elif frame - self._end >= self._pause:

@@ -1,9 +1,12 @@
-"""The browser pages. They hold no secret, so they need no key."""
+"""The browser pages, which hold no secret and need no key, and the car page's socket."""
 
 from importlib.resources import files
 from pathlib import PurePath
 
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, HTTPException, Response, WebSocket
+
+from intone_service.driver_stream import DriverStream
+from intone_service.live import serve_stream
 
 # Not left to `mimetypes`: some systems call .js plain text, and browsers then refuse the modules.
 _MEDIA_TYPES = {
@@ -15,8 +18,8 @@ _MEDIA_TYPES = {
 _HEADERS = {
     "Cache-Control": "no-cache",
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        "default-src 'self'; media-src blob:; object-src 'none'; base-uri 'none'; "
+        "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
     ),
     "Permissions-Policy": "microphone=(self)",
     "Referrer-Policy": "same-origin",
@@ -47,3 +50,8 @@ async def static(name: str) -> Response:
         raise HTTPException(404)
     content, media_type = _FILES[name]
     return Response(content, media_type=media_type, headers=_HEADERS)
+
+
+@router.websocket("/v1/car")
+async def car_stream(websocket: WebSocket) -> None:
+    await serve_stream(websocket, wrap=DriverStream)

@@ -1,0 +1,24 @@
+import { withMicrophone } from "./microphone.js";
+import { Stream } from "./socket.js";
+import { profiles } from "./storage.js";
+
+/**
+ * Stream the microphone to the socket at `path` until `stop` aborts, with the voice profile kept
+ * for `model`. `onPacket` sees each packet before it is sent, and may silence it.
+ */
+export function listen(path, model, stop, { onStart, onPacket, onEvent }) {
+  return withMicrophone(stop, async ({ sampleRate, record }) => {
+    const parameters = { model: model.name, encoding: "linear16", sample_rate: sampleRate };
+    const stream = await Stream.open(path, parameters, profiles.get(model), onEvent);
+    onStart(sampleRate);
+    const recording = record((packet) => {
+      onPacket(packet);
+      stream.send(packet);
+    });
+    try {
+      await Promise.race([recording, stream.done]);
+    } finally {
+      await stream.finish(); // even an unplugged microphone's last words get their verdict
+    }
+  });
+}

@@ -1,0 +1,49 @@
+import { Problem } from "./problems.js";
+
+// Each of these would reshape the loudness and timbre that the model listens to.
+const UNPROCESSED = { autoGainControl: false, echoCancellation: false, noiseSuppression: false };
+const FAILURES = { NotAllowedError: "denied", NotFoundError: "noMicrophone" };
+
+/**
+ * Lend the microphone to `use`, and release it whatever happens. `use` gets its `sampleRate` and
+ * `record(onPacket)`, which delivers Int16Arrays until `stop` aborts or the device goes away.
+ */
+export async function withMicrophone(stop, use) {
+  if (!isSecureContext) throw new Problem("insecure");
+  const media = await navigator.mediaDevices.getUserMedia({ audio: UNPROCESSED }).catch((error) => {
+    throw new Problem(FAILURES[error.name] ?? "busyMicrophone");
+  });
+  const [track] = media.getAudioTracks();
+  const context = new AudioContext(); // at the device's own rate: the service resamples
+  const ended = new Promise((resolve) => {
+    track.onended = () => resolve(new Problem("unplugged"));
+    stop.addEventListener("abort", () => resolve(null));
+  });
+  try {
+    stop.throwIfAborted();
+    await context.audioWorklet.addModule(new URL("capture-worklet.js", import.meta.url)).catch(() => {
+      throw new Problem("unreachable");
+    });
+    const mono = { channelCount: 1, channelCountMode: "explicit" };
+    const capture = new AudioWorkletNode(context, "capture", mono);
+    context.createMediaStreamSource(media).connect(capture).connect(context.destination);
+    const record = async (onPacket) => {
+      capture.port.onmessage = ({ data }) => onPacket(data); // earlier packets have queued
+      const problem = await ended;
+      capture.port.close();
+      track.stop();
+      if (problem) throw problem;
+    };
+    return await use({ sampleRate: context.sampleRate, record });
+  } finally {
+    track.stop();
+    context.close();
+  }
+}
+
+/** How loud a packet's peak is, from 0 at −60 dB to 1 at full scale. */
+export function levelOf(samples, fullScale = 32768) {
+  let peak = 0;
+  for (const sample of samples) peak = Math.max(peak, Math.abs(sample));
+  return Math.max(0, Math.min(1, 1 + Math.log10(peak / fullScale) / 3));
+}

@@ -69,6 +69,14 @@ class Finalized:
 
 
 @dataclass(slots=True, kw_only=True)
+class Checkpoint:
+    """The service has heard the audio up to `time`. It answers a client's `Checkpoint`."""
+
+    type: Literal["Checkpoint"] = "Checkpoint"
+    time: float
+
+
+@dataclass(slots=True, kw_only=True)
 class Overall:
     """The verdict on all the speech, weighted by duration. With none, `label` is None."""
 
@@ -103,7 +111,7 @@ class Error:
     message: str
 
 
-Event = Ready | SpeechStarted | Segment | Utterance | Finalized | Summary | Error
+Event = Ready | SpeechStarted | Segment | Utterance | Finalized | Checkpoint | Summary | Error
 
 _EVENT_CLASSES: dict[str, type[Event]] = {cls.__name__: cls for cls in get_args(Event)}
 

@@ -14,7 +14,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from intone.audio.decode import check_duration
 from intone.audio.pcm import PcmDecoder
 from intone.errors import IntoneError
-from intone.events import Ready, Summary, Utterance
+from intone.events import Checkpoint, Ready, Summary, Utterance
 from intone.profile import Profile
 from intone.stream import Stream
 from intone_service import metrics
@@ -73,7 +73,7 @@ class _Session:
         self._credit_s = BULK_SLICE_S
         self._credited_at = time.monotonic()
         self._idle = asyncio.timeout(None)
-        self._next_checkpoint = 0.0
+        self._next_upkeep = 0.0
         self._counted_s = 0.0
 
     async def run(self) -> None:
@@ -93,7 +93,7 @@ class _Session:
     async def _converse_until_idle(self) -> None:
         try:
             async with self._idle:
-                self._checkpoint(time.monotonic())
+                self._upkeep(time.monotonic())
                 await self._converse()
         except TimeoutError:
             raise ServiceError(
@@ -153,13 +153,15 @@ class _Session:
                 text = bytes(control.profile)
                 self._profile = None if text == b"null" else Profile.from_json(text)
                 self._open_stream()
+            case "Checkpoint":
+                await self._send([Checkpoint(time=self._stream.duration)])
             case "Finalize":
                 await self._send(self._engine.finalize())
 
     async def _finish(self) -> None:
         if self._container:
             await self._feed_container(self._container, b"")
-        self._checkpoint(time.monotonic())
+        self._upkeep(time.monotonic())
         await self._send(self._engine.close())
         await self._websocket.close()
 
@@ -181,8 +183,8 @@ class _Session:
     def _spend(self, audio_s: float) -> bool:
         """Note progress, and return whether the client is so far ahead that it must wait."""
         now = time.monotonic()
-        if now > self._next_checkpoint:
-            self._checkpoint(now)
+        if now > self._next_upkeep:
+            self._upkeep(now)
         earned = (now - self._credited_at) * _LIVE_SPEED
         self._credit_s = min(self._credit_s + earned, BULK_SLICE_S) - audio_s
         self._credited_at = now
@@ -191,11 +193,11 @@ class _Session:
         self._credit_s = BULK_SLICE_S
         return True
 
-    def _checkpoint(self, now: float) -> None:
+    def _upkeep(self, now: float) -> None:
         """What is too slow to do for every packet."""
         settings = self._service.settings
         interval = min(1.0, settings.idle_timeout_s / 10)
-        self._next_checkpoint = now + interval
+        self._next_upkeep = now + interval
         loop_time = asyncio.get_running_loop().time()
         self._idle.reschedule(loop_time + settings.idle_timeout_s + interval)
         self._count_audio()

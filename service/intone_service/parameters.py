@@ -55,7 +55,7 @@ class StreamParameters(AudioParameters):
 
 
 class Control(msgspec.Struct, forbid_unknown_fields=True):
-    type: Literal["Configure", "KeepAlive", "Finalize", "CloseStream"]
+    type: Literal["Configure", "KeepAlive", "Checkpoint", "Finalize", "CloseStream"]
     profile: msgspec.Raw = msgspec.Raw(b"null")
 
 
@@ -65,6 +65,6 @@ def parse_control(text: str) -> Control:
     except (msgspec.MsgspecError, RecursionError) as error:
         raise ServiceError(
             "bad_message",
-            "a text message is JSON whose type is Configure, KeepAlive, Finalize or CloseStream, "
-            f"and audio goes in binary messages ({error})",
+            "a text message is JSON whose type is Configure, KeepAlive, Checkpoint, Finalize "
+            f"or CloseStream, and audio goes in binary messages ({error})",
         ) from error

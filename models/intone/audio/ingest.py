@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from intone.audio.downmix import Downmix
+from intone.audio.pcm import SCALES
 from intone.audio.resample import Resampler
 from intone.errors import AudioError, ParameterError
 from intone.frames import FRAME_SAMPLES, SAMPLE_RATE, STEP_FRAMES, Doubles, Floats
@@ -20,13 +21,6 @@ MAX_CHANNELS = 32
 _STEP_SAMPLES = STEP_FRAMES * FRAME_SAMPLES
 _BLOCK_S = 2
 _LOUDEST = 1e10  # times full scale: leaves room for floats on the scale of 32-bit integers
-
-# What brings each type to a full scale of 1. Unsigned types lose their offset with the DC.
-# 64-bit integers are what a list becomes, and are taken as 16-bit samples.
-_SCALES = {np.dtype(kind).char: 1.0 for kind in np.typecodes["Float"]} | {
-    np.dtype(kind).char: 2.0 ** -{1: 7, 2: 15, 4: 31, 8: 15}[np.dtype(kind).itemsize]
-    for kind in np.typecodes["AllInteger"]
-}
 
 
 def checked_sample_rate(sample_rate: object) -> int:
@@ -74,7 +68,7 @@ class Ingest:
         all of it before the next call.
         """
         array = samples if type(samples) is np.ndarray else _as_array(samples)
-        scale = _SCALES.get(array.dtype.char)
+        scale = SCALES.get(array.dtype.char)
         if scale is None:
             raise AudioError(f"samples must be floats or integers, not {array.dtype}")
         channels = 1 if array.ndim == 1 else _count_channels(array)

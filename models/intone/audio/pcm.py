@@ -7,6 +7,13 @@ from numpy.typing import NDArray
 
 Encoding = Literal["linear16", "float32", "mulaw", "alaw"]
 
+# What brings each type to a full scale of 1. Unsigned types lose their offset with the DC.
+# 64-bit integers are what a list becomes, and are taken as 16-bit samples.
+SCALES = {np.dtype(kind).char: 1.0 for kind in np.typecodes["Float"]} | {
+    np.dtype(kind).char: 2.0 ** -{1: 7, 2: 15, 4: 31, 8: 15}[np.dtype(kind).itemsize]
+    for kind in np.typecodes["AllInteger"]
+}
+
 
 def _mulaw_table() -> NDArray[np.int16]:
     """The 16-bit value of each code, by ITU-T G.711."""

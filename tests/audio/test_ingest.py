@@ -71,8 +71,8 @@ def test_a_step_is_given_within_5_ms_of_its_end(rate):
         (lambda x: np.stack([x, x]).T, 1),
         (lambda x: np.stack([x, -x], axis=1), 1),
         (lambda x: np.stack([x + 900, 900 - x], axis=1), 1),
-        (lambda x: np.stack([0 * x, x], axis=1), 0.5),
-        (lambda x: np.stack([0 * x, x, -x, 0 * x], axis=1), 0.5),
+        (lambda x: np.stack([0 * x, x], axis=1), 1),
+        (lambda x: np.stack([0 * x, x, -x, 0 * x], axis=1), 1),
     ],
 )
 def test_types_offsets_and_channels_give_the_same_signal(change, gain):

@@ -18,18 +18,20 @@ _RESTORE_ABOVE = 0.25
 _SILENCE = 1e-12  # quieter samples become zero, so that no later stage meets denormals
 _FLOOR = 1e-40  # keeps the running means from decaying into denormals
 
+# The columns of the state, which has a row a channel. The last three are running sums.
+_OFFSET, _SIGN, _HEARD, _CROSS, _OWN_ENERGY, _MIX_ENERGY = range(6)
+
 
 class Downmix:
-    """Averages channels, after inverting any that would cancel the others."""
+    """Averages the channels that have made a sound, inverting any that would cancel the others."""
 
     def __init__(self, sample_rate: int, first_samples: Doubles) -> None:
         self.channels = len(first_samples)
         self._offset_decay = math.exp(-2 * math.pi * _DC_CUTOFF_HZ / sample_rate)
         self._polarity_decay = math.exp(-1 / (_POLARITY_MEMORY_S * sample_rate))
-        # A row a channel: offset, sign, and the running sums of a correlation.
-        self._state = np.zeros((self.channels, 5))
-        self._state[:, 0] = first_samples  # so that an offset makes no click at the start
-        self._state[:, 1] = 1.0
+        self._state = np.zeros((self.channels, 6))
+        self._state[:, _OFFSET] = first_samples  # so that an offset makes no click at the start
+        self._state[:, _SIGN] = 1.0
 
     def mix(self, interleaved: Doubles, mono: Floats) -> None:
         _mix(interleaved, mono, self._state, self._offset_decay, self._polarity_decay)
@@ -40,26 +42,36 @@ def _mix(
     interleaved: Doubles, mono: Floats, state: Doubles, offset_decay: float, polarity_decay: float
 ) -> None:
     channels = len(state)
-    gain = 1.0 / channels
-    for channel in range(channels):
-        row = state[channel]
-        offset, sign, cross, own_energy, mix_energy = row[0], row[1], row[2], row[3], row[4]
+    if channels == 1:  # kept apart so that its state stays in a register
+        offset = state[0, _OFFSET]
         for i in range(len(mono)):
-            sample = interleaved[i * channels + channel]
-            value = (sample - offset) * gain
-            offset = offset_decay * offset + ((1.0 - offset_decay) * sample + _FLOOR)
-            if abs(value) < _SILENCE:
-                value = 0.0
-            if channel == 0:
-                mono[i] = value
-                continue
-            mix = np.float64(mono[i])
-            cross = polarity_decay * cross + (value * mix + _FLOOR)
-            own_energy = polarity_decay * own_energy + (value * value + _FLOOR)
-            mix_energy = polarity_decay * mix_energy + (mix * mix + _FLOOR)
-            if sign * cross < 0.0:
-                threshold = _INVERT_BELOW if sign > 0.0 else _RESTORE_ABOVE
-                if cross * cross > threshold * threshold * own_energy * mix_energy:
-                    sign = -sign
-            mono[i] = mix + sign * value
-        row[0], row[1], row[2], row[3], row[4] = offset, sign, cross, own_energy, mix_energy
+            mono[i], offset = _without_offset(interleaved[i], offset, offset_decay)
+        state[0, _OFFSET] = offset
+        return
+    for i in range(len(mono)):
+        mix = heard = 0.0
+        for c in range(channels):
+            sample = interleaved[i * channels + c]
+            value, state[c, _OFFSET] = _without_offset(sample, state[c, _OFFSET], offset_decay)
+            if value != 0.0:
+                state[c, _HEARD] = 1.0
+            heard += state[c, _HEARD]
+            if c > 0:
+                cross = polarity_decay * state[c, _CROSS] + value * mix + _FLOOR
+                own = polarity_decay * state[c, _OWN_ENERGY] + value * value + _FLOOR
+                others = polarity_decay * state[c, _MIX_ENERGY] + mix * mix + _FLOOR
+                state[c, _CROSS], state[c, _OWN_ENERGY], state[c, _MIX_ENERGY] = cross, own, others
+                threshold = _INVERT_BELOW if state[c, _SIGN] > 0.0 else _RESTORE_ABOVE
+                if cross * cross > threshold * threshold * own * others:
+                    state[c, _SIGN] = math.copysign(1.0, cross)
+            mix += state[c, _SIGN] * value
+        mono[i] = mix / max(heard, 1.0)
+
+
+@kernel
+def _without_offset(sample: float, offset: float, decay: float) -> tuple[float, float]:
+    """One step of a high-pass filter: its output, and the new offset."""
+    value = sample - offset
+    return value if abs(value) >= _SILENCE else 0.0, decay * offset + (
+        (1 - decay) * sample + _FLOOR
+    )

@@ -3,6 +3,8 @@
 from typing import Protocol
 
 from intone.classifiers.linear import Linear
+from intone.classifiers.neighbours import Neighbours
+from intone.classifiers.svm import PairwiseSvm, SvmTree
 from intone.frames import Doubles, Floats
 
 
@@ -15,4 +17,7 @@ class Classifier(Protocol):
 
 KINDS: dict[str, type[Classifier]] = {
     "linear": Linear,
+    "knn": Neighbours,
+    "svm": PairwiseSvm,
+    "svm_tree": SvmTree,
 }

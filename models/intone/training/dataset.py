@@ -1,0 +1,55 @@
+"""What a classifier learns from: weighted rows of standardised features."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from intone.frames import Doubles, Flags, Floats, Ints
+from intone.training.examples import Examples
+from intone.training.folds import assign_folds
+from intone.training.recipe import Recipe, Weights
+
+INNER_FOLDS = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset:
+    features: Floats
+    targets: Ints
+    weights: Doubles
+    folds: Ints  # for what a classifier must measure on rows that it has not seen
+    label_count: int
+
+    def subset(self, rows: Flags | Ints) -> "Dataset":
+        return replace(
+            self,
+            features=self.features[rows],
+            targets=self.targets[rows],
+            weights=self.weights[rows],
+            folds=self.folds[rows],
+        )
+
+
+def dataset(
+    examples: Examples, features: Floats, recipe: Recipe, folds: int = INNER_FOLDS
+) -> Dataset:
+    """Each segment takes the label of its clip."""
+    clips = examples.row_clips
+    weights = clip_weights(examples, recipe.weights)[clips]
+    return Dataset(
+        features=features,
+        targets=examples.targets[clips],
+        weights=weights * examples.row_shares if recipe.weights.balance else weights,
+        folds=assign_folds(examples.clips, folds, recipe.validation.by, recipe.seed)[clips],
+        label_count=len(examples.labels),
+    )
+
+
+def clip_weights(examples: Examples, settings: Weights) -> Doubles:
+    """They add up to the number of recordings, so copies do not weaken regularisation."""
+    weights = examples.heard * [settings.corpora.get(clip.corpus, 1.0) for clip in examples.clips]
+    if settings.balance:
+        weights /= np.bincount(examples.targets, weights).clip(min=1e-12)[examples.targets]
+    weights *= [settings.labels.get(clip.label, 1.0) for clip in examples.clips]
+    scaled: Doubles = weights * (examples.originals.sum() / weights.sum())
+    return scaled

@@ -1,0 +1,152 @@
+"""Recipes: short TOML files that say how a model is made. docs/training.md lists every key."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, field
+
+from intone.classifiers.aggregation import Aggregation
+from intone.errors import CorpusError
+from intone.training.text import read_text
+
+BUNDLED = Path(__file__).parent / "recipes"
+
+Count = Annotated[int, Meta(ge=0)]
+Several = Annotated[int, Meta(ge=2)]
+AtLeastOne = Annotated[int, Meta(ge=1)]
+Positive = Annotated[float, Meta(gt=0, le=1e9)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Coordinate = Annotated[float, Meta(ge=-1, le=1)]
+FoldsBy = Literal["speakers", "stratified"]
+
+
+class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Features(_Table, frozen=True):
+    """Patterns of variable names. The search adds to `keep` from `candidates`."""
+
+    keep: tuple[str, ...] = ()
+    candidates: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+class Learner(_Table, frozen=True):
+    kind: Literal["linear", "knn", "svm", "svm_tree"] = "linear"
+    c: Positive = 1.0  # smaller regularises more
+    degree: Annotated[int, Meta(ge=1, le=5)] = 2
+    neighbours: AtLeastOne = 10
+    max_rows: Several | None = None  # fit on a random sample of the rows
+
+
+class Search(_Table, frozen=True):
+    """How a feature set's fitness is measured."""
+
+    wrapper: Literal["lda", "svm_tree"] = "lda"
+    folds: Several = 5
+    max_rows: Annotated[int, Meta(ge=100)] = 30_000
+    shrinkage: Annotated[float, Meta(gt=0, le=1)] = 0.05
+    feature_cost: Share = 0.0  # the fitness that a feature must earn
+
+
+class Selection(_Table, frozen=True):
+    max_features: AtLeastOne = 100
+    patience: AtLeastOne = 30  # sizes past the best
+    shortlist: Count = 16  # moves that reach the wrapper at each step; 0 for all
+
+
+class Evolution(_Table, frozen=True):
+    """The defaults are the paper's."""
+
+    population: Several = 20
+    generations: AtLeastOne = 50
+    patience: AtLeastOne = 40
+    initial_share: Share = 0.5
+    mutation_rate: Share = 0.5
+    windowing: bool = False  # share out the wheel by fitness above the worst
+
+
+class Augmentation(_Table, frozen=True):
+    copies: Annotated[int, Meta(ge=0, le=100)] = 0
+
+
+class Sounds(_Table, frozen=True):
+    """Files, folders or patterns, which count from the recipe's folder."""
+
+    noise: tuple[str, ...] = ()
+    rooms: tuple[str, ...] = ()
+    nonspeech: tuple[str, ...] = ()
+
+
+class Weights(_Table, frozen=True):
+    balance: bool = True  # labels weigh alike, and a clip's segments share its weight
+    corpora: dict[str, Positive] = field(default_factory=dict)
+    labels: dict[str, Positive] = field(default_factory=dict)
+
+
+class Validation(_Table, frozen=True):
+    by: FoldsBy = "speakers"
+    folds: Several = 5
+    certain_accuracy: Share = 0.75  # of the results that are not called uncertain
+
+
+class Profiles(_Table, frozen=True):
+    baseline_weight: Share = 0.8
+    neutral: str = "neutral"
+
+
+class Gate(_Table, frozen=True):
+    features: tuple[str, ...] = ()  # patterns, beside the emotion head's own features
+    classifier: Learner = Learner(c=0.1)
+    excerpts: AtLeastOne = 1500  # of the recorded sounds
+    synthetic: Count = 1000
+    speech_lost: Share = 0.005
+    borrow: str | None = None  # a model whose gate serves when no sounds are given
+
+
+class Credit(_Table, frozen=True):
+    licence: str
+    credit: str
+
+
+class Recipe(_Table, frozen=True):
+    name: str = "recipe"
+    seed: Count = 0
+    labels: tuple[str, ...] = ()  # all that the corpus has, if empty
+    encoder: str | None = None  # the model whose encoder gives the learned contours
+    aggregation: Aggregation = "average"
+    features: Features = Features()
+    classifier: Learner = Learner()
+    search: Search = Search()
+    selection: Selection | None = None
+    evolution: Evolution | None = None
+    augmentation: Augmentation = Augmentation()
+    sounds: Sounds = Sounds()
+    weights: Weights = field(default_factory=Weights)
+    validation: Validation = Validation()
+    profiles: Profiles = Profiles()
+    gate: Gate | None = None
+    affect: dict[str, tuple[Coordinate, Coordinate]] = field(default_factory=dict)
+    credits: dict[str, Credit] = field(default_factory=dict)  # by corpus, or kind of sound
+
+
+def load_recipe(recipe: str | os.PathLike[str]) -> Recipe:
+    """Read a bundled recipe by its name, or any recipe by its path."""
+    bundled = sorted(path.stem for path in BUNDLED.glob("*.toml"))
+    path = BUNDLED / f"{recipe}.toml" if recipe in bundled else Path(recipe)
+    if not os.path.isfile(path):  # noqa: PTH113 (it never raises)
+        raise CorpusError(
+            f"{str(recipe)!r} is neither a bundled recipe ({', '.join(bundled)}) nor a file"
+        )
+    try:
+        table = tomllib.loads("\n".join(read_text(path).splitlines()))
+        loaded = msgspec.convert({"name": path.stem} | table, Recipe, strict=False)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise CorpusError(f"the recipe {path} is not valid: {error}") from error
+    sounds = msgspec.structs.asdict(loaded.sounds)
+    beside = {kind: tuple(str(path.parent / each) for each in sounds[kind]) for kind in sounds}
+    return msgspec.structs.replace(loaded, sounds=Sounds(**beside))

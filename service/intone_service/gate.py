@@ -22,7 +22,7 @@ from intone_service.refusals import (
 from intone_service.settings import Settings
 
 _UNLOGGED_ROUTES = ("/healthz", "/readyz", "/metrics")
-GOODBYE_S = 5  # how long a client that may not be reading gets to take its Error
+GOODBYE_S = 2  # how long a client that may not be reading gets to take its Error
 
 
 async def accept(websocket: WebSocket) -> None:

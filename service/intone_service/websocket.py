@@ -10,7 +10,7 @@ from websockets.server import ServerProtocol
 from intone_service.refusals import ServiceError, restarting
 from intone_service.settings import MEGABYTE
 
-_LINGER_S = 5  # for a client to read its last messages before the connection is cut
+_LINGER_S = 30  # for a client to read its last messages before the connection is cut
 _MAX_UNREAD_BYTES = MEGABYTE
 
 
@@ -71,8 +71,8 @@ class WebSocketProtocol(WebSocketsSansIOProtocol):
         await super().run_asgi()
         if self._discarding and not self.transport.is_closing():
             self.transport.write_eof()
-        # Closing waits for the client to read, which it may never do.
-        self.loop.call_later(_LINGER_S, self.transport.abort)
+        if self.transport.get_write_buffer_size():  # closing would wait for ever to send it
+            self.loop.call_later(_LINGER_S, self.transport.abort)
 
     def _pass_refusal(self, refusal: ServiceError) -> None:
         self.queue.put_nowait(cast(Any, {"type": "websocket.receive", "refusal": refusal}))

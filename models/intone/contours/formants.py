@@ -27,7 +27,7 @@ _WIDEST_HZ = np.float32(1000)
 _MOST_RESONANCES = FORMANTS + 2
 
 _READINGS = 4
-_LAG = 6
+_LAG = 5
 _RING = 8
 _NEUTRAL_HZ = (550 + 1100 * np.arange(FORMANTS)).astype(np.float32)
 # Costs for each hertz: of bandwidth, away from a neutral vocal tract, and moved since the last

@@ -35,6 +35,15 @@ def audio_source(path: str) -> str | BinaryIO:
     return sys.stdin.buffer if path == STANDARD_INPUT else path
 
 
+def check_output(path: Path, inputs: Iterable[str | Path | None] = ()) -> None:
+    """Refuse, before the work, an output that cannot be written or would replace a recording."""
+    replaces_input = path.is_file() and path.resolve() in {Path(p).resolve() for p in inputs if p}
+    if replaces_input or path.suffix.lower() in AUDIO_SUFFIXES:
+        raise ParameterError(f"{path} is named as the output, and looks like an input")
+    if not path.parent.is_dir():
+        raise ParameterError(f"cannot write {path}: there is no folder {path.parent}")
+
+
 def _recordings_under(folder: str) -> Iterator[Path]:
     unreadable: list[OSError] = []
     visited = set()

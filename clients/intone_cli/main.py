@@ -11,6 +11,9 @@ from intone_cli.text import complain
 
 COMMANDS = [
     "analyze",
+    "listen",
+    "enroll",
+    "car",
     "serve",
 ]
 

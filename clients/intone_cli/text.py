@@ -1,6 +1,7 @@
 """Users' text (file names, labels) stays text in a terminal and in a spreadsheet."""
 
 import csv
+import logging
 import re
 import sys
 from collections.abc import Iterable
@@ -18,6 +19,18 @@ def printable(text: object) -> str:
 
 def complain(message: str) -> None:
     print(f"intone: {printable(message)}", file=sys.stderr)
+
+
+def show_log() -> None:
+    """Show the clients' notices, such as a lost connection, as lines like any complaint."""
+    logger = logging.getLogger("intone")
+    logger.addHandler(_Complaints())
+    logger.setLevel(logging.INFO)
+
+
+class _Complaints(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(self.format(record))
 
 
 def write_csv(rows: Iterable[Iterable[object]], file: TextIO | None = None) -> None:

@@ -76,7 +76,7 @@ class DriverTracker:
         self._evidence: dict[str, float] = {}
         self._weight = self._arousal = self._valence = 0.0
         self._held_until = self._wait_until = 0.0
-        self._stale_at = math.inf
+        self._stale_at: float = math.inf
         if self.state.label == UNKNOWN:
             return []
         self.state = DriverState(time=round(time, 3))
@@ -87,7 +87,7 @@ class DriverTracker:
         return self.reset(deadline) if time >= deadline else []
 
     def _hear(self, utterance: Utterance) -> list[DriverState]:
-        share = 1 - 0.5 ** ((utterance.end - utterance.start) / self._smoothing.half_life_s)
+        share: float = 1 - 0.5 ** ((utterance.end - utterance.start) / self._smoothing.half_life_s)
 
         def blend(old: float, new: float | None) -> float:
             return old + share * ((new or 0.0) - old)

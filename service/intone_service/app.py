@@ -2,7 +2,7 @@
 
 import asyncio
 import gc
-import signal
+import os
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -14,6 +14,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import HTTPConnection
+from uvicorn.config import STARTUP_FAILURE
 
 from intone_service import metrics, pages, rest
 from intone_service.access import allowed_origins
@@ -84,8 +85,7 @@ async def _warm_up_then_watch(service: Service) -> None:
         await service.bulk.in_thread(service.warm_up)
     except Exception:
         log_fault("a model failed to warm up")
-        signal.raise_signal(signal.SIGTERM)
-        return
+        os._exit(STARTUP_FAILURE)  # the status that stops the other workers too
     gc.freeze()  # a full collection over all that was imported would stall every stream
     service.warm.set()
     log("ready", models=list(service.recognizers))

@@ -72,9 +72,8 @@ async def enroll(request: Request, parameters: Annotated[ModelParameters, Query(
     recognizer = service.recognizer(parameters.model)
     limit_s = min(_LONGEST_ENROLMENT_S, service.settings.max_upload_duration_s)
     async with receive_upload(request) as upload:
-        profile = await service.bulk.in_thread(
-            lambda: recognizer.enroll(upload.files, max_duration_s=limit_s)
-        )
+        await service.bulk.in_thread(lambda: _check_total_duration(upload.files, limit_s))
+        profile = await service.bulk.in_thread(lambda: recognizer.enroll(upload.files))
     return _json(profile)
 
 
@@ -118,6 +117,16 @@ def _blocks(
     file.seek(0)
     while data := file.read(bytes_per_s):
         yield decoder.decode(data), rate
+
+
+def _check_total_duration(files: list[BinaryIO], max_duration_s: float) -> None:
+    """Enrolment cannot be cut into slices, so it must be short."""
+    total_s = 0.0
+    for file in files:
+        for samples, rate in decode(file, max_duration_s=max_duration_s):
+            total_s += len(samples) / rate
+            check_duration(total_s, max_duration_s)
+        file.seek(0)
 
 
 def _json(value: Result | Profile) -> Response:

@@ -17,6 +17,7 @@ LOSSLESS = {
     "wav-16": ("wav", "pcm_s16le", 16_000),
     "wav-24": ("wav", "pcm_s24le", 48_000),
     "wav-32": ("wav", "pcm_s32le", 96_000),
+    "wav-64": ("wav", "pcm_s64le", 16_000),
     "wav-float": ("wav", "pcm_f32le", 44_100),
     "wav-double": ("wav", "pcm_f64le", 22_050),
     "flac": ("flac", "flac", 44_100),

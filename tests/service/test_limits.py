@@ -57,6 +57,8 @@ def test_too_long_audio_is_refused_however_small(strict):
         ("/v1/analyze?encoding=mulaw", bytes(21 * 8000)),
     ]:
         assert error_of(http.post(strict.url + path, content=content)) == ("too_long", 413)
+    together = http.post(f"{strict.url}/v1/profiles", files=[("file", silence(11))] * 2)
+    assert error_of(together) == ("too_long", 413)
     assert refusal(strict, [silence(21, "webm"), CLOSE], "") == ("too_long", 1009)
 
 

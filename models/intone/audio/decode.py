@@ -11,6 +11,7 @@ import numpy as np
 from av.container import InputContainer
 
 from intone.audio.ingest import Ingest, checked_sample_rate
+from intone.audio.pcm import SCALES
 from intone.audio.source import Reader, Source, opened
 from intone.errors import AudioError, LimitError
 from intone.frames import Floats
@@ -131,18 +132,27 @@ def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
 
 def _blocks(frames: Iterable[av.AudioFrame], block_s: float) -> Iterator[tuple[Floats, int]]:
     """Floats at the first frame's rate and channels, which files joined end to end can change."""
-    rate, layout = 0, ""
-    for setup, run in groupby(frames, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
-        run_rate = checked_sample_rate(setup[0])
-        rate, layout = rate or run_rate, layout or setup[1]
+    first = None
+    for setup, run in groupby(frames, lambda f: (f.format.name, f.layout.name, f.sample_rate)):
+        run_rate = checked_sample_rate(setup[2])
+        sample_format, layout, rate = first = first or setup
         try:
-            converter = av.AudioResampler("flt", layout, rate)
+            # This passes frames through unless something has changed. Converting always would
+            # cost a filter graph, whose threads and buffers wait for the garbage collector.
+            converter = av.AudioResampler(sample_format.replace("s64", "s32"), layout, rate)
             for frame in _gathered(run, round(block_s * run_rate)):
                 for block in converter.resample(frame):
-                    samples = cast(Floats, block.to_ndarray())
-                    yield samples.reshape(block.samples, -1), rate
+                    yield _floats(block), rate
         except (av.FFmpegError, ValueError) as error:
             raise AudioError(f"the audio's layout ({setup[1]}) cannot be converted") from error
+
+
+def _floats(frame: av.AudioFrame) -> Floats:
+    array = frame.to_ndarray()
+    samples = array.T if frame.format.is_planar else array.reshape(frame.samples, -1)
+    with np.errstate(over="ignore", invalid="ignore"):  # `Ingest` refuses what is not finite
+        floats: Floats = np.multiply(samples, SCALES[samples.dtype.char], dtype=np.float32)
+    return floats - 1 if samples.dtype == np.uint8 else floats
 
 
 def _gathered(frames: Iterable[av.AudioFrame], samples: int) -> Iterator[av.AudioFrame | None]:

@@ -8,7 +8,7 @@ import { Verdict } from "./verdict.js";
 
 /** Shows a `History` in the page's four panels, at most once a frame. */
 export class Dashboard {
-  history = new History([]);
+  history;
   player = new Player(byId("player"), () => this.refresh());
   #trace = new Trace(byId("trace"));
   #verdict = new Verdict();
@@ -19,6 +19,7 @@ export class Dashboard {
   #frame = null;
 
   constructor() {
+    this.reset([]);
     new ResizeObserver(() => this.refresh()).observe(byId("trace"));
   }
 

@@ -28,7 +28,7 @@ export class Enrolment {
       if (this.#recording) this.#recording.abort();
       else this.#enrol(async () => [await this.#recordSentences()]);
     };
-    onFilesChosen(byId("choose-calm"), byId("calm-files"), (files) => this.#enrol(() => files));
+    onFilesChosen(byId("choose-calm"), byId("calm-files"), (files) => this.useFiles(files));
     byId("forget").onclick = () => {
       profiles.set(this.#model, null);
       this.show(this.#model);
@@ -44,8 +44,17 @@ export class Enrolment {
     byId("enrol-name").textContent = profile ? "Voice enrolled" : "Enrol your voice";
     byId("enrolment-steps").hidden = !model.takes_profiles;
     byId("kept-profile").hidden = !profile;
-    byId("save-profile").href = `data:application/json,${encodeURIComponent(JSON.stringify(profile))}`;
+    const json = encodeURIComponent(JSON.stringify(profile));
+    byId("save-profile").href = `data:application/json,${json}`;
     byId("enrolment-status").textContent = describe(model, profile);
+  }
+
+  get isOpen() {
+    return this.#dialog.open;
+  }
+
+  useFiles(files) {
+    this.#enrol(() => files);
   }
 
   #cancel() {
@@ -63,7 +72,8 @@ export class Enrolment {
       byId("enrolment-status").textContent = "Measuring your voice…";
       profiles.set(model, await makeProfile(model, files, signal));
     } catch (problem) {
-      if (!signal.aborted) showProblem(byId("enrolment-notice"), problem);
+      const cancelled = signal.aborted || problem.name === "AbortError";
+      if (!cancelled) showProblem(byId("enrolment-notice"), problem);
     }
     this.show(this.#model);
   }
@@ -97,5 +107,6 @@ export class Enrolment {
 function describe(model, profile) {
   if (!model.takes_profiles) return `The model “${model.name}” takes no voice profiles.`;
   if (!profile) return "";
-  return `Enrolled from ${Math.round(profile.speech_duration)} s of speech, for the model “${model.name}”. It applies to the microphone, not to files.`;
+  const source = `${Math.round(profile.speech_duration)} s of speech`;
+  return `Enrolled for “${model.name}” from ${source}. It applies to the microphone, not to files.`;
 }

@@ -36,6 +36,8 @@ export class Inbox {
     });
     byId("notifications").replaceChildren(...(this.#holding ? [] : shown));
     byId("held").hidden = !this.#holding;
-    byId("held-count").textContent = held ? `${counted(held, "notification")} held back` : "Holding back notifications";
+    byId("held-count").textContent = held
+      ? `${counted(held, "notification")} held back`
+      : "Holding back notifications";
   }
 }

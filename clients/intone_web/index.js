@@ -70,8 +70,9 @@ function hearFile(file) {
 
 function overall({ summary, utteranceCount, anyCertain }) {
   if (summary.label === null) return "No speech was heard.";
-  const speech = `${counted(utteranceCount, "utterance")}, ${summary.speech_duration.toFixed(1)} s of speech`;
-  return `${speech}. Overall: ${anyCertain ? summary.label : "uncertain"}.`;
+  const speech = `${summary.speech_duration.toFixed(1)} s of speech`;
+  const label = anyCertain ? summary.label : "uncertain";
+  return `${counted(utteranceCount, "utterance")}, ${speech}. Overall: ${label}.`;
 }
 
 onFilesChosen(byId("choose"), byId("file"), ([file]) => hearFile(file));
@@ -80,14 +81,14 @@ const showDropZone = (shown) => (byId("drop-zone").hidden = !shown);
 document.ondragover = (event) => {
   if (!event.dataTransfer.types.includes("Files")) return;
   event.preventDefault();
-  showDropZone(true);
+  showDropZone(!enrolment.isOpen);
 };
 byId("drop-zone").ondragleave = () => showDropZone(false);
 document.ondrop = (event) => {
-  const [file] = event.dataTransfer.files;
+  const files = [...event.dataTransfer.files];
   showDropZone(false);
-  if (!file) return;
+  if (!files.length) return;
   event.preventDefault();
-  byId("enrolment").close();
-  hearFile(file);
+  if (enrolment.isOpen) enrolment.useFiles(files);
+  else hearFile(files[0]);
 };

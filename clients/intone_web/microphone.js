@@ -2,6 +2,7 @@ import { Problem } from "./problems.js";
 
 // Each of these would reshape the loudness and timbre that the model listens to.
 const UNPROCESSED = { autoGainControl: false, echoCancellation: false, noiseSuppression: false };
+const WORKLET = new URL("capture-worklet.js", import.meta.url);
 const FAILURES = { NotAllowedError: "denied", NotFoundError: "noMicrophone" };
 
 /**
@@ -9,10 +10,7 @@ const FAILURES = { NotAllowedError: "denied", NotFoundError: "noMicrophone" };
  * `record(onPacket)`, which delivers Int16Arrays until `stop` aborts or the device goes away.
  */
 export async function withMicrophone(stop, use) {
-  if (!isSecureContext) throw new Problem("insecure");
-  const media = await navigator.mediaDevices.getUserMedia({ audio: UNPROCESSED }).catch((error) => {
-    throw new Problem(FAILURES[error.name] ?? "busyMicrophone");
-  });
+  const media = await askForMicrophone(stop);
   const [track] = media.getAudioTracks();
   const context = new AudioContext(); // at the device's own rate: the service resamples
   const ended = new Promise((resolve) => {
@@ -20,8 +18,7 @@ export async function withMicrophone(stop, use) {
     stop.addEventListener("abort", () => resolve(null));
   });
   try {
-    stop.throwIfAborted();
-    await context.audioWorklet.addModule(new URL("capture-worklet.js", import.meta.url)).catch(() => {
+    await context.audioWorklet.addModule(WORKLET).catch(() => {
       throw new Problem("unreachable");
     });
     const mono = { channelCount: 1, channelCountMode: "explicit" };
@@ -39,6 +36,18 @@ export async function withMicrophone(stop, use) {
     track.stop();
     context.close();
   }
+}
+
+/** The browser's question may never be answered, so `stop` gives up waiting for it. */
+function askForMicrophone(stop) {
+  if (!isSecureContext) throw new Problem("insecure");
+  return new Promise((resolve, reject) => {
+    stop.addEventListener("abort", () => reject(stop.reason));
+    navigator.mediaDevices.getUserMedia({ audio: UNPROCESSED }).then(
+      (media) => (stop.aborted ? media.getTracks().forEach((late) => late.stop()) : resolve(media)),
+      (error) => reject(new Problem(FAILURES[error.name] ?? "busyMicrophone")),
+    );
+  });
 }
 
 /** How loud a packet's peak is, from 0 at −60 dB to 1 at full scale. */

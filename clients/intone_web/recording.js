@@ -8,6 +8,7 @@ import { Stream } from "./socket.js";
 
 const SAMPLE_RATE = 16000;
 const PIECE_LENGTH = SAMPLE_RATE / 5;
+const CHECKPOINT_LENGTH = 20 * PIECE_LENGTH; // how far sending may run ahead of the service
 const LARGEST_DECODED_BYTES = 200e6;
 const LARGEST_OF_UNKNOWN_LENGTH_BYTES = 5e6; // as a browser's own recorder writes them
 
@@ -43,7 +44,8 @@ export async function streamDecoded(model, audio, stop, { onLevel, onEvent }) {
       const samples = piece.subarray(at, at + step);
       onLevel(levelOf(samples, 1), samples.length / channels / SAMPLE_RATE);
     }
-    await stream.sendPatiently(piece);
+    stream.send(piece);
+    if ((start + PIECE_LENGTH) % CHECKPOINT_LENGTH === 0) await stream.checkpoint();
   }
   await stream.finish();
 }

@@ -1,20 +1,19 @@
 import { Problem } from "./problems.js";
 import { tab } from "./storage.js";
 
-const PATIENCE_MS = 20_000; // for `Ready`, for the next event after `finish`, or for a full queue
-const FULL_BYTES = 256 * 1024;
+// A dead network can take minutes to close a socket, so silence for this long counts as that.
+const PATIENCE_MS = 20_000;
 
 /** One WebSocket stream. `done` resolves after its `Summary`, and rejects with a `Problem`. */
 export class Stream {
   #socket;
-  #fail;
-  #timer;
-  #awaitingServer = true;
+  #watchdog;
+  #awaited = []; // who waits for `Ready`, and then for each `Checkpoint`
 
   static async open(path, parameters, profile, onEvent) {
     const stream = new Stream(path, parameters, onEvent);
-    await Promise.race([stream.ready, stream.done]);
-    if (profile) stream.#command({ type: "Configure", profile });
+    await stream.#answer();
+    if (profile) stream.send(JSON.stringify({ type: "Configure", profile }));
     return stream;
   }
 
@@ -24,62 +23,44 @@ export class Stream {
     const key = tab.get("key");
     if (key && /[^\w!#$%&'*+.^`|~-]/.test(key)) throw new Problem("awkwardKey");
     const socket = (this.#socket = new WebSocket(url, key ? ["token", key] : []));
-    let onReady;
-    let breakdown = "noSocket";
-    this.ready = new Promise((resolve) => (onReady = resolve));
     this.done = new Promise((resolve, reject) => {
-      this.#fail = socket.onclose = () => reject(new Problem(breakdown));
+      let breakdown = "noSocket";
+      const fail = (socket.onclose = () => reject(new Problem(breakdown)));
+      this.#watchdog = setTimeout(fail, PATIENCE_MS);
       socket.onmessage = ({ data }) => {
+        breakdown = "lost";
+        clearTimeout(this.#watchdog);
+        this.#watchdog = setTimeout(fail, PATIENCE_MS);
         const event = JSON.parse(data);
-        if (event.type === "Error") return reject(Problem.refusal(event));
-        if (event.type === "Ready") {
-          breakdown = "lost";
-          this.#awaitingServer = false;
-          onReady();
-        } else {
-          onEvent(event);
-        }
-        this.#watch();
+        if (event.type === "Error") reject(Problem.refusal(event));
+        else if (event.type === "Ready" || event.type === "Checkpoint") this.#awaited.shift()();
+        else onEvent(event);
         if (event.type === "Summary") resolve();
       };
-    }).finally(() => this.close());
-    this.#watch();
+    }).finally(() => {
+      clearTimeout(this.#watchdog);
+      socket.close();
+      for (const wake of this.#awaited.splice(0)) wake(this.done);
+    });
   }
 
-  /** Live audio cannot wait, so a queue that stays full means that the connection is dead. */
-  send(samples) {
-    if (this.#socket.bufferedAmount < FULL_BYTES) this.#watch();
-    else this.#timer ??= setTimeout(this.#fail, PATIENCE_MS);
-    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(samples);
+  send(message) {
+    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(message);
   }
 
-  /** Send, then wait until the queue has room again. */
-  async sendPatiently(samples) {
-    this.send(samples);
-    this.#timer ??= setTimeout(this.#fail, PATIENCE_MS);
-    while (this.#socket.bufferedAmount >= FULL_BYTES) {
-      await Promise.race([this.done, new Promise((resolve) => setTimeout(resolve, 10))]);
-    }
+  /** Resolves once the service has heard all that was sent. Ask every few seconds. */
+  checkpoint() {
+    if (this.#socket.readyState !== WebSocket.OPEN) return this.done;
+    this.send('{"type": "Checkpoint"}');
+    return this.#answer();
   }
 
   finish() {
-    this.#command({ type: "CloseStream" });
-    this.#awaitingServer = true;
-    this.#watch();
+    this.send('{"type": "CloseStream"}');
     return this.done;
   }
 
-  close() {
-    clearTimeout(this.#timer);
-    this.#socket.close();
-  }
-
-  #command(message) {
-    this.send(JSON.stringify(message));
-  }
-
-  #watch() {
-    clearTimeout(this.#timer);
-    this.#timer = this.#awaitingServer ? setTimeout(this.#fail, PATIENCE_MS) : null;
+  #answer() {
+    return new Promise((resolve) => this.#awaited.push(resolve));
   }
 }

@@ -26,6 +26,6 @@ const browser = store("localStorage");
 
 /** Kept by fingerprint, so that a profile never reaches another model, or a retrained one. */
 export const profiles = {
-  get: (model) => browser.get(`profile.${model.fingerprint}`),
+  get: (model) => (model.takes_profiles ? browser.get(`profile.${model.fingerprint}`) : null),
   set: (model, profile) => browser.set(`profile.${model.fingerprint}`, profile),
 };

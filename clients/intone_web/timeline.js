@@ -3,6 +3,8 @@
 import { byId, element, icon, styled } from "./dom.js";
 import { appearance, clock, percent } from "./format.js";
 
+const SCALE_STEP = 0.002;
+
 export class Timeline {
   #strip = byId("strip");
   #list = byId("utterances");
@@ -37,7 +39,10 @@ export class Timeline {
   }
 
   showSpan(duration, from, to) {
-    styled(this.#strip, { duration: Math.max(duration, to), from, to });
+    // A new scale moves every block, so it grows in steps too small to see.
+    const steps = Math.ceil(Math.log(Math.max(duration, to)) / SCALE_STEP);
+    styled(this.#strip, { duration: Math.exp(steps * SCALE_STEP) });
+    styled(byId("window"), { start: from, end: to });
     byId("duration").textContent = clock(duration);
   }
 
@@ -45,12 +50,13 @@ export class Timeline {
     const { start, end, label, confidence, uncertain } = utterance;
     const { name, colour } = appearance(utterance, labels);
     const words = (kind, text) => element("span", { class: kind }, text);
+    const guess = uncertain ? words("guess", ` perhaps ${label}`) : "";
     const button = element(
       "button",
       { class: "utterance" },
       element("span", { class: "play" }, icon("play"), icon("stop"), words("unseen", "Play")),
       words("time", clock(start)),
-      element("span", { class: "name" }, name, words("guess", uncertain ? ` perhaps ${label}` : "")),
+      element("span", { class: "name" }, name, guess),
       words("bar", ""),
       words("figure", percent(confidence)),
       words("length", `${(end - start).toFixed(1)} s`),

@@ -113,16 +113,13 @@ function drawSegment(pen, { bottom, x, y }, { start, end, pitch }, colour) {
 
 function drawUtterance(pen, { font, x }, { start, end }, { name, colour }) {
   const left = Math.max(x(start), MARGIN.left);
-  pen.save();
   pen.fillStyle = colour;
   pen.globalAlpha = 0.18;
   pen.beginPath();
   pen.roundRect(left, 1, x(end) - left, 22, 6);
   pen.fill();
-  pen.clip();
   pen.globalAlpha = 1;
   pen.font = `600 12px ${font}`;
   pen.textAlign = "left";
-  pen.fillText(name, left + 8, 12.5);
-  pen.restore();
+  if (pen.measureText(name).width + 12 < x(end) - left) pen.fillText(name, left + 6, 12.5);
 }

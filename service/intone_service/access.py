@@ -2,13 +2,14 @@
 
 import ipaddress
 import secrets
+from urllib.parse import unquote
 
 from starlette.requests import HTTPConnection
 
 from intone_service.refusals import ServiceError
 from intone_service.settings import Settings
 
-KEY_SUBPROTOCOL = "token"  # a browser offers ["token", KEY]
+KEY_SUBPROTOCOL = "token"  # a browser offers ["token", encodeURIComponent(KEY)]
 
 
 def is_loopback(host: str) -> bool:
@@ -58,7 +59,7 @@ def _offered_key(connection: HTTPConnection) -> str:
         return key.strip()
     match connection.scope.get("subprotocols"):
         case [name, str(key), *_] if name == KEY_SUBPROTOCOL:
-            return key
+            return unquote(key, "latin-1")  # as headers are decoded
     return ""
 
 

@@ -13,7 +13,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import Frame, Opcode
 from websockets.sync.client import connect
 
-KEY = "k3y-that-must-reach-no-log"
+KEY = "k3y-that-must-reach/no+log="
 AUTHORIZED = {"Authorization": f"Bearer {KEY}"}
 RAW = "encoding=linear16&sample_rate=16000"
 FINALIZE = '{"type": "Finalize"}'

@@ -1,10 +1,12 @@
 import json
 import re
+from urllib.parse import quote
 
 import pytest
 from starlette.requests import HTTPConnection
 from websockets.sync.client import connect
 
+from intone_cli.serve import serve
 from intone_service.access import check_access
 from intone_service.refusals import ServiceError
 from intone_service.settings import Settings
@@ -34,7 +36,9 @@ def test_a_missing_or_wrong_key_is_refused(strict, header):
 
 
 def test_a_browser_gives_the_key_as_a_subprotocol(strict):
-    with open_stream(strict, additional_headers={}, subprotocols=["token", KEY]) as stream:
+    with open_stream(
+        strict, additional_headers={}, subprotocols=["token", quote(KEY, safe="")]
+    ) as stream:
         assert (stream.subprotocol, receive(stream)["type"]) == ("token", "Ready")
     for offered in (None, ["token"], ["token", "wrong"]):
         assert refusal(strict, additional_headers={}, subprotocols=offered) == (
@@ -85,19 +89,17 @@ def test_an_unknown_socket_is_refused_like_any_other(server):
 
 
 def test_logs_are_json_and_hold_nothing_that_a_client_sent(strict):
-    refusal(strict, query=f"token={KEY}", subprotocols=["token", KEY])
+    refusal(strict, query=f"token={KEY}", subprotocols=["token", quote(KEY, safe="")])
     refusal(strict, [f"private words {KEY}"])
     http.post(f"{strict.url}/v1/analyze", files={"file": (f"{KEY}.ogg", recording("ogg"))})
     http.get(f"{strict.url}/{KEY}?key={KEY}")
     wait_until(lambda: '"not_found"' in strict.log().splitlines()[-1])
-    assert KEY not in strict.log()
+    assert KEY[:12] not in strict.log()
     entries = [json.loads(line) for line in strict.log().splitlines()[1:]]
     assert {"route": "/v1/analyze", "outcome": "ok"}.items() <= entries[-2].items()
 
 
 def test_every_setting_has_a_flag_and_is_in_the_manual():
-    from intone_cli.serve import serve
-
     assert set(serve.__annotations__) - {"context", "return"} == set(Settings.model_fields)
     documented = re.findall(r"^\| `INTONE_(\w+)`", (ROOT / "docs/operations.md").read_text(), re.M)
     assert {name.lower() for name in documented} == set(Settings.model_fields)

@@ -8,7 +8,7 @@ Dynamic programming joins them into a path, and decides each frame a fixed lag l
 import numpy as np
 
 from intone.contours.stage import Presence, Spectra, Stage
-from intone.frames import Floats
+from intone.frames import Floats, Ints
 from intone.kernels import vector_kernel
 
 LOWEST_HZ, HIGHEST_HZ = 60, 600
@@ -21,7 +21,7 @@ _SHORT_WINDOW = 320
 _BINS = 128
 _HZ = np.arange(_BINS) * 12.5
 _BAND = (_HZ**8 / (_HZ**8 + 45.0**8) / (1 + (_HZ / 1200) ** 4)).astype(_f32)
-_RUMBLE = ((150 / np.maximum(_HZ, 25)) ** 4).astype(_f32)
+_RUMBLE = ((200 / np.maximum(_HZ, 25)) ** 4).astype(_f32)
 _ABOVE_RUMBLE = 32  # the bin of 400 Hz
 _PEAK_FADE = _f32(0.99)
 
@@ -53,8 +53,12 @@ _UNDO_PLAIN, _UNDO_COMPRESSED = _undo_window(1), _undo_window(0.75)
 _BASE_HZ = 55
 _CHOICES = 4  # unvoiced, then the candidates
 _OCTAVE_BONUS = _f32(0.055)
-_JUMP_COST = _f32(0.6)
-_SWITCH_COST = _f32(0.3)
+_JUMP_COST = _f32(0.85)
+_SWITCH_COST = _f32(0.44)
+# A faint frame favours peaks near the speaker's recent pitch, which only clear frames move.
+_HABIT_BONUS, _HABIT_OCTAVES = _f32(0.22), _f32(0.6)
+_HABIT_SHARE, _HABIT_FRAMES = _f32(0.14), 10
+_CLEAR_SCORE = _f32(0.6)
 _NO_CANDIDATE = _f32(-9)
 _LAG = 5
 _RING = 8
@@ -63,7 +67,8 @@ _RING = 8
 _SMOOTHED, _LOWEST_NOW, _LOWEST_BEFORE, _RECENT, _REST = range(0, 5 * _BINS, _BINS)
 _TOTALS = _REST
 _PATHS = _TOTALS + _CHOICES
-_NEWEST, _HEARD, _SPEECH_PEAK, _ENERGY_PEAK, _STATE_SIZE = range(_PATHS + _CHOICES, _REST + 13)
+_NEWEST, _HEARD, _SPEECH_PEAK, _ENERGY_PEAK = range(_PATHS + _CHOICES, _REST + 12)
+_HABIT, _CLEAR_FRAMES, _STATE_SIZE = range(_REST + 12, _REST + 15)
 # A frame of the ring: each choice's pitch, each choice's score, and the frame's HNR.
 _SCORES, _HNR, _RECORD = _CHOICES, 2 * _CHOICES, _BINS // _RING
 
@@ -73,6 +78,7 @@ def _measure(windows: Floats, spectra: Spectra, state: Floats, out: Floats) -> N
     power = np.empty(_BINS, _f32)
     padded = np.empty(_BINS + 4 * _REACH + 1, _f32)
     correlation = np.empty(_LAGS, _f32)
+    peaks = np.empty(_LAGS, np.int64)
     for frame in range(spectra.shape[1]):
         last = _RECENT + int(state[_NEWEST]) * _RECORD
         newest = (int(state[_NEWEST]) + 1) % _RING
@@ -89,10 +95,10 @@ def _measure(windows: Floats, spectra: Spectra, state: Floats, out: Floats) -> N
             total += power[k]
         if total > _TINY:
             _track_noise(power, padded, state)
-            level, noise = _weigh(power, state)
-            record[_SCORES] = _score_unvoiced(windows[1, frame], level, noise, state)
+            level = _weigh(power, state)
+            record[_SCORES] = _score_unvoiced(windows[1, frame], level, state)
             _correlate(power, padded, correlation)
-            lag = _find_candidates(correlation, record)
+            lag = _find_candidates(correlation, peaks, record, state)
             record[_HNR] = _harmonicity(power, level, lag)
 
         chosen = _choose(state[last:], record, state, correlation)
@@ -136,8 +142,8 @@ def _track_noise(power: Floats, padded: Floats, state: Floats) -> None:
 
 
 @vector_kernel
-def _weigh(power: Floats, state: Floats) -> tuple[np.float32, np.float32]:
-    """Flatten whatever noise rivals the speech; return the frame's and the noise's power."""
+def _weigh(power: Floats, state: Floats) -> np.float32:
+    """Flatten whatever noise rivals the speech; return the power that is left."""
     speech = _f32(0)
     for k in range(_ABOVE_RUMBLE, _BINS):
         speech += power[k]
@@ -150,28 +156,26 @@ def _weigh(power: Floats, state: Floats) -> tuple[np.float32, np.float32]:
     # Rumble swells far above its floor. Only a clean frame keeps its lowest bins, where a slope
     # would shift the pitch of a pure tone.
     doubt = min(_f32(30) * noise / level, _f32(1)) ** 2
-    level = noise = _TINY
+    level = _TINY
     for k in range(_BINS):
         floor = min(state[_LOWEST_NOW + k], state[_LOWEST_BEFORE + k])
-        weight = _BAND[k] * (harmless / (floor * (_f32(1) + doubt * _RUMBLE[k]) + harmless))
-        power[k] *= weight
+        power[k] *= _BAND[k] * (harmless / (floor * (_f32(1) + doubt * _RUMBLE[k]) + harmless))
         level += power[k]
-        noise += floor * weight
-    return level, noise
+    return level
 
 
 @vector_kernel
-def _score_unvoiced(window: Floats, level: np.float32, noise: np.float32, state: Floats) -> float:
-    """The autocorrelation that a voice must beat: more where it is quiet, buried or hissing."""
+def _score_unvoiced(window: Floats, level: np.float32, state: Floats) -> float:
+    """The autocorrelation that a voice must beat: more where the frame is quiet or hisses."""
     energy = hiss = _TINY
     for i in range(_SHORT_WINDOW - 1):
         energy += window[i] * window[i]
         hiss += (window[i + 1] - window[i]) * (window[i + 1] - window[i])
     state[_ENERGY_PEAK] = max(energy, state[_ENERGY_PEAK] * _PEAK_FADE)
-    loudness = np.log10(max(energy / state[_ENERGY_PEAK], _f32(1e-5)))
-    clearance = np.log10(min(max(level / noise, _f32(1)), _f32(20)))
-    tilt = np.log10(min(max(level * _f32(_SHORT_WINDOW**2) / hiss, _f32(0.01)), _f32(100)))
-    return float(min(0.81 - 0.15 * clearance - 0.2 * tilt, 0.7) - 0.145 * loudness)
+    quietness = np.log10(min(state[_ENERGY_PEAK] / energy, _f32(1e5)))
+    hiss_to_all = np.log10(max(hiss / energy, _f32(0.01)))
+    hiss_to_voice = np.log10(min(max(hiss / _f32(_SHORT_WINDOW**2) / level, _f32(0.01)), _f32(100)))
+    return float(0.61 + 0.13 * quietness + 0.09 * hiss_to_all + 0.1 * hiss_to_voice)
 
 
 @vector_kernel
@@ -203,25 +207,36 @@ def _height(before: np.float32, top: np.float32, after: np.float32) -> np.float3
 
 
 @vector_kernel
-def _find_candidates(correlation: Floats, record: Floats) -> int:
+def _find_candidates(correlation: Floats, peaks: Ints, record: Floats, state: Floats) -> int:
     """Put the best peaks in `record`, best first; return the best one's lag."""
-    best_lag = _SHORTEST
+    found = 0
     for lag in range(_SHORTEST, _LONGEST + 1):
+        peaks[found] = lag
+        found += correlation[lag] > max(correlation[lag - 1], correlation[lag + 1], _f32(0.05))
+    highest = _f32(0)
+    for i in range(found):
+        highest = max(highest, correlation[peaks[i]])
+    faintness = min(max((_f32(0.92) - highest) / _f32(0.4), _f32(0)), _f32(1))
+    habit_bonus = _HABIT_BONUS * faintness * state[_CLEAR_FRAMES] / _f32(_HABIT_FRAMES)
+
+    best_lag = _SHORTEST
+    for i in range(found):
+        lag = peaks[i]
         before, top, after = correlation[lag - 1], correlation[lag], correlation[lag + 1]
-        if top > max(before, after, _f32(0.05)):
-            shift = _f32(0.5) * (after - before) / (top + top - before - after)
-            hertz = min(max(_f32(_LAG_RATE) / (_f32(lag) + shift), _f32(LOWEST_HZ)), _f32(HIGHEST_HZ))
-            octaves = np.log2(hertz / _f32(_BASE_HZ))
-            score = min(_height(before, top, after), _f32(1)) + _OCTAVE_BONUS * (octaves - _f32(2))
-            place = _CHOICES
-            while place > 1 and score > record[_SCORES + place - 1]:
-                place -= 1
-                if place + 1 < _CHOICES:
-                    record[place + 1] = record[place]
-                    record[_SCORES + place + 1] = record[_SCORES + place]
-                record[place], record[_SCORES + place] = octaves, score
-            if place == 1:
-                best_lag = lag
+        shift = _f32(0.5) * (after - before) / (top + top - before - after)
+        hertz = _f32(_LAG_RATE) / (_f32(lag) + shift)
+        octaves = np.log2(min(max(hertz, _f32(LOWEST_HZ)), _f32(HIGHEST_HZ)) / _f32(_BASE_HZ))
+        score = min(_height(before, top, after), _f32(1)) + _OCTAVE_BONUS * (octaves - _f32(2))
+        score += habit_bonus * (_HABIT_OCTAVES - min(abs(octaves - state[_HABIT]), _f32(1)))
+        place = _CHOICES
+        while place > 1 and score > record[_SCORES + place - 1]:
+            place -= 1
+            if place + 1 < _CHOICES:
+                record[place + 1] = record[place]
+                record[_SCORES + place + 1] = record[_SCORES + place]
+            record[place], record[_SCORES + place] = octaves, score
+        if place == 1:
+            best_lag = lag
     return best_lag
 
 
@@ -256,12 +271,18 @@ def _choose(last: Floats, record: Floats, state: Floats, scratch: Floats) -> int
             if state[_TOTALS + earlier] - cost > top:
                 origin, top = earlier, state[_TOTALS + earlier] - cost
         scratch[choice] = top + record[_SCORES + choice]
-        scratch[_CHOICES + choice] = int(state[_PATHS + origin]) % _CHOICES**_LAG * _CHOICES + choice
+        scratch[_CHOICES + choice] = (
+            int(state[_PATHS + origin]) % _CHOICES**_LAG * _CHOICES + choice
+        )
         if scratch[choice] > scratch[best]:
             best = choice
     for choice in range(_CHOICES):
         state[_TOTALS + choice] = scratch[choice] - scratch[best]
         state[_PATHS + choice] = scratch[_CHOICES + choice]
+    if best and record[_SCORES + best] > _CLEAR_SCORE:
+        state[_CLEAR_FRAMES] = min(state[_CLEAR_FRAMES] + _f32(1), _f32(_HABIT_FRAMES))
+        share = max(_HABIT_SHARE, _f32(1) / state[_CLEAR_FRAMES])
+        state[_HABIT] += share * (record[best] - state[_HABIT])
     return int(state[_PATHS + best]) // int(_CHOICES**_LAG)
 
 

@@ -60,8 +60,8 @@ function showState(state, labels) {
   for (const [id, text] of Object.entries(texts)) {
     if (byId(id).textContent !== text) byId(id).textContent = text; // or it would be read out again
   }
-  const unit = styled(byId("unit"), { colour: known ? colour : GREY, glow, score: state.confidence });
-  unit.classList.toggle("quiet", quietRoute);
+  styled(byId("unit"), { colour: known ? colour : GREY, glow, score: state.confidence });
+  byId("unit").classList.toggle("quiet", quietRoute);
   inbox.holding = holdsNotifications;
 }
 

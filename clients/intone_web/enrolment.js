@@ -108,5 +108,5 @@ function describe(model, profile) {
   if (!model.takes_profiles) return `The model “${model.name}” takes no voice profiles.`;
   if (!profile) return "";
   const source = `${Math.round(profile.speech_duration)} s of speech`;
-  return `Enrolled for “${model.name}” from ${source}. It applies to the microphone, not to files.`;
+  return `Enrolled for “${model.name}” from ${source}. Used for the microphone, not for files.`;
 }

@@ -11,7 +11,7 @@ import { decodeIfShort, playableLength, streamDecoded, uploadWhole } from "./rec
 import { Tape } from "./tape.js";
 
 const UNPLAYABLE = "This browser cannot play this format, so there is no pitch trace or playback.";
-const UNTRACED = "This recording is too large for the browser to trace its pitch.";
+const UNTRACED = "There is a pitch trace only for up to 10 minutes that the browser can decode.";
 
 const dashboard = new Dashboard();
 const enrolment = new Enrolment(() => controls.stop());

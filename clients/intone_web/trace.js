@@ -1,4 +1,4 @@
-// The pitch of each voiced segment over the sound's loudness, in a window that ends at a given time.
+// The pitch of each voiced segment, over the sound's loudness.
 
 import { GREY, appearance, clock, colourOf } from "./format.js";
 

@@ -15,10 +15,10 @@ from tests.servers import running
 from tests.support import ROOT, data
 from tests.web.browser import chromium, talk
 
-SPEAKER = "crema-d-1079"
+SPEAKER = "crema-d-1049"
 FOLDER = ROOT / "docs" / "images"
 SCENES = {
-    "page": ("/", ["neutral", "fear", "neutral", "happiness", "anger"]),
+    "page": ("/", ["neutral", "sadness", "neutral", "happiness", "anger"]),
     "car": ("/car", ["anger"] * 5),
 }
 
@@ -42,7 +42,7 @@ def main():
                 page.get_by_role("button", name="Start listening").click()
                 expect(page.locator("#status")).to_contain_text("Listening", timeout=20_000)
                 page.mouse.move(0, 0)
-                page.wait_for_timeout(len(speech) / RATE * 1000 + 500)
+                page.wait_for_timeout(len(speech) / RATE * 1000 + 100)
                 picture = Image.open(io.BytesIO(page.screenshot(full_page=True)))
             picture.convert("RGB").save(FOLDER / f"{name}.png", optimize=True)
             print(FOLDER / f"{name}.png")

@@ -1,5 +1,20 @@
 """The page's memory of a session, driven faster than anyone could speak."""
 
+from hypothesis import given
+from hypothesis import strategies as st
+
+CLIP = """async ([packet, from, to]) => {
+  const { Tape } = await import("/static/tape.js");
+  const tape = new Tape(8000);
+  for (let at = 0; at < 24000; at += packet) {
+    tape.add(Int16Array.from({ length: packet }, (_, index) => at + index));
+  }
+  const wav = tape.wav(from / 8000, to / 8000);
+  const samples = new Int16Array(await wav.slice(44).arrayBuffer());
+  const context = new OfflineAudioContext(1, 1, 8000);
+  const decoded = await context.decodeAudioData(await wav.arrayBuffer());
+  return [samples[0], samples.at(-1) + 1, decoded.length];
+}"""
 AN_HOUR = """async () => {
   const { History } = await import("/static/history.js");
   const { Tape } = await import("/static/tape.js");
@@ -45,3 +60,16 @@ def test_a_long_session_keeps_ten_minutes_and_a_thousand_utterances(page, server
 def test_an_interim_result_lapses_when_no_utterance_follows(page, server):
     page.goto(server.url)
     assert page.evaluate(A_FALSE_START) == {"open": [1, 0], "final": [False, True]}
+
+
+def test_a_clip_is_a_valid_file_of_the_sound_that_was_asked_for(page, server):
+    page.goto(server.url)
+
+    @given(st.integers(100, 1000), st.integers(0, 12_000), st.integers(1, 12_000))
+    def check(packet, start, length):
+        first, end, decoded = page.evaluate(CLIP, [packet, start, start + length])
+        assert 0 <= start - first <= packet
+        assert 0 <= end - (start + length) <= packet
+        assert decoded == end - first
+
+    check()

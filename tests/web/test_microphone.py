@@ -3,6 +3,7 @@
 import json
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -67,7 +68,7 @@ def test_angry_speech_by_keyboard_from_the_first_press_to_playback(browser, page
 
 
 def test_an_enrolled_voice_is_kept_and_used_for_its_model_alone(browser, page, server):
-    browser.say(talk(clips("emodb", label="neutral")[:3], pause_s=0.1))
+    browser.say(np.zeros(1, np.int16))
     page.goto(server.url)
     page.get_by_label("Model").select_option("<b>odd & co")
     press(page, "Enrol your voice")
@@ -76,6 +77,7 @@ def test_an_enrolled_voice_is_kept_and_used_for_its_model_alone(browser, page, s
     press(page, "Done")
     expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("s of speech")
 
+    browser.say(talk(clips("emodb", label="neutral")[:3], pause_s=0.1))
     press(page, "Record")
     expect(page.locator("#enrolment-status")).to_contain_text("Recording")
     page.wait_for_timeout(4000)

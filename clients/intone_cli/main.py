@@ -15,6 +15,8 @@ COMMANDS = [
     "enroll",
     "car",
     "serve",
+    "train",
+    "evaluate",
 ]
 
 

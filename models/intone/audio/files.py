@@ -27,5 +27,5 @@ def audio_files(folder: str | os.PathLike[str]) -> list[Path]:
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         paths = (Path(parent, name) for name in names if not name.startswith("."))
-        found += (path for path in paths if path.suffix.lower() in AUDIO_SUFFIXES)
+        found.extend(path for path in paths if path.suffix.lower() in AUDIO_SUFFIXES)
     return sorted(found)

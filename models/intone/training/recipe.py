@@ -3,17 +3,20 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, field
+from msgspec.structs import asdict, replace
 
 from intone.classifiers.aggregation import Aggregation
 from intone.errors import CorpusError
+from intone.training.corpora import normalised
 from intone.training.text import read_text
 
 BUNDLED = Path(__file__).parent / "recipes"
 
+Value = TypeVar("Value")
 Count = Annotated[int, Meta(ge=0)]
 Several = Annotated[int, Meta(ge=2)]
 AtLeastOne = Annotated[int, Meta(ge=1)]
@@ -91,7 +94,7 @@ class Weights(_Table, frozen=True):
 class Validation(_Table, frozen=True):
     by: FoldsBy = "speakers"
     folds: Several = 5
-    certain_accuracy: Share = 0.75  # of the results that are not called uncertain
+    certain_accuracy: Share = 0.7  # of the results that are not called uncertain
 
 
 class Profiles(_Table, frozen=True):
@@ -100,7 +103,7 @@ class Profiles(_Table, frozen=True):
 
 
 class Gate(_Table, frozen=True):
-    features: tuple[str, ...] = ()  # patterns, beside the emotion head's own features
+    features: tuple[str, ...] = ()  # patterns; without any, the features of the emotion head
     classifier: Learner = Learner(c=0.1)
     excerpts: AtLeastOne = 1500  # of the recorded sounds
     synthetic: Count = 1000
@@ -147,6 +150,17 @@ def load_recipe(recipe: str | os.PathLike[str]) -> Recipe:
         loaded = msgspec.convert({"name": path.stem} | table, Recipe, strict=False)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise CorpusError(f"the recipe {path} is not valid: {error}") from error
-    sounds = msgspec.structs.asdict(loaded.sounds)
+    sounds = asdict(loaded.sounds)
     beside = {kind: tuple(str(path.parent / each) for each in sounds[kind]) for kind in sounds}
-    return msgspec.structs.replace(loaded, sounds=Sounds(**beside))
+    return replace(
+        loaded,
+        sounds=Sounds(**beside),
+        labels=tuple(map(normalised, loaded.labels)),
+        affect=_by_label(loaded.affect),
+        weights=replace(loaded.weights, labels=_by_label(loaded.weights.labels)),
+        profiles=replace(loaded.profiles, neutral=normalised(loaded.profiles.neutral)),
+    )
+
+
+def _by_label(table: dict[str, Value]) -> dict[str, Value]:
+    return {normalised(label): value for label, value in table.items()}

@@ -58,7 +58,8 @@ def on_cluster(address: str, cache: Cache, progress: Progress) -> Iterator[Runne
         raise ParameterError("a scheduler needs Dask: pip install 'intone[cluster]'") from error
     with ExitStack() as stack:
         try:
-            client = stack.enter_context(Client(address, timeout=_CONNECT_TIMEOUT_S))
+            client = Client(address, timeout=_CONNECT_TIMEOUT_S)  # type: ignore[no-untyped-call]
+            stack.enter_context(client)
             client.wait_for_workers(1, timeout=_CONNECT_TIMEOUT_S)
         except (OSError, ValueError) as error:
             raise ParameterError(f"no Dask cluster is ready at {address}: {error}") from error

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from intone.errors import CorpusError
-from intone.training.corpora.clip import Clip, listing
+from intone.training.corpora.clip import Clip, listing, normalised
 from intone.training.corpora.folders import read_folder
 from intone.training.corpora.manifest import MANIFEST_NAME, read_manifest
 
-__all__ = ["Clip", "check_trainable", "listing", "read_corpora", "with_labels"]
+__all__ = ["Clip", "check_trainable", "listing", "normalised", "read_corpora", "with_labels"]
 
 FEWEST_CLIPS = 5  # of a label
 

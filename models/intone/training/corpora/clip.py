@@ -1,5 +1,6 @@
 """A labelled recording, and how faults in a corpus are reported."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,11 @@ class Clip:
     sex: str = ""
     split: str = ""
     copy: int = 0  # 0 is the recording itself, and the rest are degraded copies of it
+
+
+def normalised(name: str) -> str:
+    """A label or a speaker, whatever its letter case and spacing."""
+    return " ".join(unicodedata.normalize("NFC", name).lower().split())
 
 
 def listing(items: Sequence[object]) -> str:

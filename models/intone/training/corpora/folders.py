@@ -5,7 +5,7 @@ from pathlib import Path
 
 from intone.audio.files import audio_files
 from intone.errors import CorpusError
-from intone.training.corpora.clip import Clip, listing
+from intone.training.corpora.clip import Clip, listing, normalised
 from intone.training.corpora.published import PUBLISHED, Published
 
 # Folders with such names sort the clips by something else than their label.
@@ -23,7 +23,7 @@ def read_folder(folder: Path) -> list[Clip]:
 
 
 def _folder_labels(folder: Path, files: list[Path]) -> dict[Path, str]:
-    labels = {path: path.relative_to(folder).parts[0].strip().lower() for path in files}
+    labels = {path: normalised(path.relative_to(folder).parts[0]) for path in files}
     if stray := [p for p in files if p.parent == folder or _NOT_LABELS.fullmatch(labels[p])]:
         raise CorpusError(
             f"{folder} has no manifest.csv, so it needs one folder a label, "

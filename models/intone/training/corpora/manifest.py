@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from intone.errors import CorpusError
-from intone.training.corpora.clip import Clip, listing
+from intone.training.corpora.clip import Clip, listing, normalised
 from intone.training.corpora.table import read_table
 
 MANIFEST_NAME = "manifest.csv"
@@ -50,5 +50,5 @@ def read_manifest(path: Path) -> list[Clip]:
 
 
 def _value(row: dict[str, str], column: str) -> str:
-    value = " ".join(row.get(column, "").lower().split())
+    value = normalised(row.get(column, ""))
     return "" if value in _NO_VALUE else value

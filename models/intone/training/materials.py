@@ -1,0 +1,66 @@
+"""All that a recipe names outside itself, loaded and checked before the long work starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from intone.contours.learned import Encoder
+from intone.errors import CorpusError
+from intone.features.expressions import variables_of
+from intone.features.learned import PREFIX, learned_names
+from intone.frames import Floats
+from intone.model import Model
+from intone.storage import load_model
+from intone.training.augment import World
+from intone.training.extraction import Describer, load_sounds
+from intone.training.recipe import Recipe
+from intone.training.variables import all_variables, check_patterns, matching, split_variables
+
+
+@dataclass(frozen=True, kw_only=True)
+class Materials:
+    describer: Describer
+    nonspeech: Sequence[Floats]
+    encoder_source: Model | None
+    gate_source: Model | None  # lends its gate when there are no sounds to fit one
+
+
+def load_materials(recipe: Recipe) -> Materials:
+    source = load_model(recipe.encoder) if recipe.encoder else None
+    encoder = source.encoder if source else None
+    if source and not encoder:
+        raise CorpusError(f"the recipe's encoder, the model {recipe.encoder!r}, has no encoder")
+    variables = all_variables(learned_names(Encoder(encoder)) if encoder else ())
+    features, gate = recipe.features, recipe.gate
+    gate_patterns = gate.features if gate else ()
+    check_patterns([*features.keep, *features.candidates, *features.exclude], variables)
+    check_patterns(gate_patterns, variables)
+    kept, candidates = split_variables(features, variables)
+    wanted = {*kept, *candidates, *gate_variables(recipe, variables)}
+    world = World(load_sounds(recipe.sounds.noise), load_sounds(recipe.sounds.rooms))
+    nonspeech = load_sounds(recipe.sounds.nonspeech)
+    if nonspeech and not gate:
+        raise CorpusError("non-speech sounds train the gate, and this recipe has no [gate] table")
+    return Materials(
+        describer=Describer(tuple(sorted(wanted)), encoder, world),
+        nonspeech=nonspeech,
+        encoder_source=source,
+        gate_source=_lender(gate.borrow, encoder) if gate and not nonspeech else None,
+    )
+
+
+def gate_variables(recipe: Recipe, variables: Sequence[str]) -> list[str]:
+    excluded = set(matching(recipe.features.exclude, variables))
+    named = matching(recipe.gate.features, variables) if recipe.gate else []
+    return [name for name in named if name not in excluded]
+
+
+def _lender(name: str | None, encoder: bytes | None) -> Model:
+    if name is None:
+        raise CorpusError("the recipe's [gate] needs sounds (--nonspeech) or a model to `borrow`")
+    model = load_model(name)
+    if model.speech is None:
+        raise CorpusError(f"the model {name!r} has no speech gate to borrow")
+    is_learned = any(f".{PREFIX}" in each for each in variables_of(model.speech.features))
+    if is_learned and model.encoder != encoder:
+        raise CorpusError(f"the gate of the model {name!r} works only with that model's encoder")
+    return model

@@ -32,10 +32,6 @@ const EXPLANATIONS = {
     "Enter the key that “intone serve” was given, or printed when it started. It is kept in this tab only.",
   ],
   wrongKey: ["That key was not accepted", "Check it and enter it again."],
-  awkwardKey: [
-    "A browser cannot stream with this key",
-    "A WebSocket cannot carry spaces or signs such as / and =. Give the service a key of letters, digits, - and _.",
-  ],
 };
 const REFUSALS = new Map([
   ["bad_audio", "That audio could not be read"],

@@ -16,8 +16,8 @@ function upload(path, model, files, signal) {
 
 async function request(url, options = {}) {
   const key = tab.get("key");
-  if (key && /[^ -~]/.test(key)) throw new Problem("wrongKey"); // no header could carry it
-  const headers = key ? { Authorization: `Bearer ${key}` } : {};
+  const keyBytes = String.fromCharCode(...new TextEncoder().encode(key ?? "")); // as UTF-8
+  const headers = key ? { Authorization: `Bearer ${keyBytes}` } : {};
   const response = await fetch(url, { ...options, headers }).catch(() => {
     throw new Problem("unreachable");
   });

@@ -21,8 +21,7 @@ export class Stream {
     const url = new URL(`${path}?${new URLSearchParams(parameters)}`, location.href);
     url.protocol = url.protocol.replace("http", "ws");
     const key = tab.get("key");
-    if (key && /[^\w!#$%&'*+.^`|~-]/.test(key)) throw new Problem("awkwardKey");
-    const socket = (this.#socket = new WebSocket(url, key ? ["token", key] : []));
+    const socket = (this.#socket = new WebSocket(url, key ? ["token", asSubprotocol(key)] : []));
     this.done = new Promise((resolve, reject) => {
       let breakdown = "noSocket";
       const fail = (socket.onclose = () => reject(new Problem(breakdown)));
@@ -63,4 +62,9 @@ export class Stream {
   #answer() {
     return new Promise((resolve) => this.#awaited.push(resolve));
   }
+}
+
+/** A subprotocol cannot hold spaces, brackets, / or =. The service decodes it again. */
+function asSubprotocol(key) {
+  return encodeURIComponent(key).replaceAll("(", "%28").replaceAll(")", "%29");
 }

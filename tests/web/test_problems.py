@@ -10,6 +10,8 @@ from tests.audio.recordings import speech
 from tests.servers import running
 from tests.web.browser import INSECURE_HOST, choose, press, wav
 
+KEY = "sesame (ö)/+%41="  # all that a subprotocol cannot hold as it is
+
 
 def test_a_denied_microphone(browser, server):
     with browser.tab(permissions=[]) as page:
@@ -31,10 +33,10 @@ def test_an_insecure_origin_still_takes_files(page, server):
 
 def test_a_missing_key_a_wrong_key_and_a_lost_connection(browser, page, odd_models):
     browser.say(speech(count=1, pause_s=0.2))
-    with running(api_key="open-sesame", model=odd_models[1]) as server:
+    with running(api_key=KEY, model=odd_models[1]) as server:
         page.goto(server.url)
         notice = page.locator("#notice")
-        for key, answer in [("wrong", "needs an API key"), ("open-sesame ", "not accepted")]:
+        for key, answer in [("wrong", "needs an API key"), (f" {KEY} ", "not accepted")]:
             expect(notice).to_contain_text(answer)
             expect(page.get_by_label("API key")).to_be_focused()
             page.keyboard.type(key + "\n")
@@ -42,7 +44,7 @@ def test_a_missing_key_a_wrong_key_and_a_lost_connection(browser, page, odd_mode
 
         press(page, "Start listening")
         expect(page.locator(".utterance")).to_have_count(1)
-        assert "open-sesame" not in page.evaluate("JSON.stringify(localStorage)") + server.log()
+        assert "sesame" not in page.evaluate("JSON.stringify(localStorage)") + server.log()
         server.process.kill()
         expect(notice).to_contain_text("connection was lost")
         expect(page.locator(".utterance")).to_have_count(1)

@@ -59,6 +59,7 @@ _SWITCH_COST = _f32(0.44)
 _HABIT_BONUS, _HABIT_OCTAVES = _f32(0.22), _f32(0.6)
 _HABIT_SHARE, _HABIT_FRAMES = _f32(0.14), 10
 _CLEAR_SCORE = _f32(0.6)
+_NOISE_LENIENCE = _f32(0.06)  # once a voice has been heard, noise lowers the bar for it
 _NO_CANDIDATE = _f32(-9)
 _LAG = 5
 _RING = 8
@@ -68,7 +69,7 @@ _SMOOTHED, _LOWEST_NOW, _LOWEST_BEFORE, _RECENT, _REST = range(0, 5 * _BINS, _BI
 _TOTALS = _REST
 _PATHS = _TOTALS + _CHOICES
 _NEWEST, _HEARD, _SPEECH_PEAK, _ENERGY_PEAK = range(_PATHS + _CHOICES, _REST + 12)
-_HABIT, _CLEAR_FRAMES, _STATE_SIZE = range(_REST + 12, _REST + 15)
+_LEVEL_PEAK, _HABIT, _CLEAR_FRAMES, _STATE_SIZE = range(_REST + 12, _REST + 16)
 # A frame of the ring: each choice's pitch, each choice's score, and the frame's HNR.
 _SCORES, _HNR, _RECORD = _CHOICES, 2 * _CHOICES, _BINS // _RING
 
@@ -95,10 +96,10 @@ def _measure(windows: Floats, spectra: Spectra, state: Floats, out: Floats) -> N
             total += power[k]
         if total > _TINY:
             _track_noise(power, padded, state)
-            level = _weigh(power, state)
+            level, noisiness = _weigh(power, state)
             record[_SCORES] = _score_unvoiced(windows[1, frame], level, state)
             _correlate(power, padded, correlation)
-            lag = _find_candidates(correlation, peaks, record, state)
+            lag = _find_candidates(correlation, noisiness, state, peaks, record)
             record[_HNR] = _harmonicity(power, level, lag)
 
         chosen = _choose(state[last:], record, state, correlation)
@@ -142,8 +143,11 @@ def _track_noise(power: Floats, padded: Floats, state: Floats) -> None:
 
 
 @vector_kernel
-def _weigh(power: Floats, state: Floats) -> np.float32:
-    """Flatten whatever noise rivals the speech; return the power that is left."""
+def _weigh(power: Floats, state: Floats) -> tuple[np.float32, np.float32]:
+    """Flatten whatever noise rivals the speech; return the power left, and the noisiness.
+
+    That runs from 0, with the floor 30 dB under the recent peak, to 1 at 20 dB.
+    """
     speech = _f32(0)
     for k in range(_ABOVE_RUMBLE, _BINS):
         speech += power[k]
@@ -156,12 +160,15 @@ def _weigh(power: Floats, state: Floats) -> np.float32:
     # Rumble swells far above its floor. Only a clean frame keeps its lowest bins, where a slope
     # would shift the pitch of a pure tone.
     doubt = min(_f32(30) * noise / level, _f32(1)) ** 2
-    level = _TINY
+    level = noise = _TINY
     for k in range(_BINS):
         floor = min(state[_LOWEST_NOW + k], state[_LOWEST_BEFORE + k])
-        power[k] *= _BAND[k] * (harmless / (floor * (_f32(1) + doubt * _RUMBLE[k]) + harmless))
+        weight = _BAND[k] * (harmless / (floor * (_f32(1) + doubt * _RUMBLE[k]) + harmless))
+        power[k] *= weight
         level += power[k]
-    return level
+        noise += weight * floor
+    state[_LEVEL_PEAK] = max(level, state[_LEVEL_PEAK] * _PEAK_FADE)
+    return level, np.log10(min(max(_f32(1000) * noise / state[_LEVEL_PEAK], _f32(1)), _f32(10)))
 
 
 @vector_kernel
@@ -175,7 +182,7 @@ def _score_unvoiced(window: Floats, level: np.float32, state: Floats) -> float:
     quietness = np.log10(min(state[_ENERGY_PEAK] / energy, _f32(1e5)))
     hiss_to_all = np.log10(max(hiss / energy, _f32(0.01)))
     hiss_to_voice = np.log10(min(max(hiss / _f32(_SHORT_WINDOW**2) / level, _f32(0.01)), _f32(100)))
-    return float(0.61 + 0.13 * quietness + 0.09 * hiss_to_all + 0.1 * hiss_to_voice)
+    return float(0.64 + 0.11 * quietness + 0.09 * hiss_to_all + 0.1 * hiss_to_voice)
 
 
 @vector_kernel
@@ -207,7 +214,9 @@ def _height(before: np.float32, top: np.float32, after: np.float32) -> np.float3
 
 
 @vector_kernel
-def _find_candidates(correlation: Floats, peaks: Ints, record: Floats, state: Floats) -> int:
+def _find_candidates(
+    correlation: Floats, noisiness: np.float32, state: Floats, peaks: Ints, record: Floats
+) -> int:
     """Put the best peaks in `record`, best first; return the best one's lag."""
     found = 0
     for lag in range(_SHORTEST, _LONGEST + 1):
@@ -216,8 +225,10 @@ def _find_candidates(correlation: Floats, peaks: Ints, record: Floats, state: Fl
     highest = _f32(0)
     for i in range(found):
         highest = max(highest, correlation[peaks[i]])
-    faintness = min(max((_f32(0.92) - highest) / _f32(0.4), _f32(0)), _f32(1))
-    habit_bonus = _HABIT_BONUS * faintness * state[_CLEAR_FRAMES] / _f32(_HABIT_FRAMES)
+    faintness = (_f32(0.87) + _f32(0.3) * noisiness - highest) / _f32(0.4)
+    trust = state[_CLEAR_FRAMES] / _f32(_HABIT_FRAMES)
+    habit_bonus = _HABIT_BONUS * trust * min(max(faintness, _f32(0)), _f32(1))
+    record[_SCORES] -= _NOISE_LENIENCE * trust * noisiness
 
     best_lag = _SHORTEST
     for i in range(found):

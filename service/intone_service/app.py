@@ -18,6 +18,7 @@ from uvicorn.config import STARTUP_FAILURE
 
 from intone_service import metrics, pages, rest
 from intone_service.access import allowed_origins
+from intone_service.capacity import limit_decoder_memory
 from intone_service.gate import Gate
 from intone_service.live import serve_stream
 from intone_service.logs import log, log_fault
@@ -40,6 +41,7 @@ def create_app(settings: Settings) -> FastAPI:
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
+    limit_decoder_memory()
     app.state.service = Service(settings)
     app.include_router(rest.router)
     app.include_router(pages.router)

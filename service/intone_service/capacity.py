@@ -1,16 +1,31 @@
 """How one worker shares its core and its memory among clients."""
 
 import asyncio
+import ctypes
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
+
+import av.frame
 
 from intone_service.refusals import ServiceError
 
 Value = TypeVar("Value")
 
 BULK_SLICE_S = 0.5  # of audio: about a millisecond of work
+_LARGEST_DECODER_BLOCK = 64 << 20  # bytes; the index of four hours of AAC takes 16 MB
+
+
+def limit_decoder_memory() -> None:
+    """A damaged tag can claim 2 GB, and FFmpeg would allocate and clear it before reading any.
+
+    The limit holds for the whole process, which is why the library leaves it alone. PyAV has no
+    name for it, so the function is found through one of its extension modules.
+    """
+    if os.name == "posix":
+        ctypes.CDLL(av.frame.__file__).av_max_alloc(ctypes.c_size_t(_LARGEST_DECODER_BLOCK))
 
 
 class Pool:

@@ -1,7 +1,9 @@
+import re
 import socket
 import threading
 import time
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -60,6 +62,14 @@ def test_too_long_audio_is_refused_however_small(strict):
     together = http.post(f"{strict.url}/v1/profiles", files=[("file", silence(11))] * 2)
     assert error_of(together) == ("too_long", 413)
     assert refusal(strict, [silence(21, "webm"), CLOSE], "") == ("too_long", 1009)
+
+
+def test_a_tag_that_claims_two_gigabytes_takes_none(server):
+    tags = b"LIST\xff\xff\xff\x7fINFOISFT\x00\x00\x00\x7f"
+    wav = recording("wav-16").replace(b"data", tags + b"data", 1).replace(b"LIST", b"JUNK", 1)
+    assert error_of(http.post(f"{server.url}/v1/analyze", content=wav)) == ("bad_audio", 422)
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    assert int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) < 1_000_000
 
 
 def test_silent_clients_are_dropped_and_keep_alive_prevents_it(strict, recognizer):

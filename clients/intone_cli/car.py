@@ -103,13 +103,13 @@ class _DriverSwitch:
     def __init__(self, monitor: "DriverMonitor", folder: Path | None) -> None:
         self._monitor = monitor
         self._folder = folder
-        self._name = ""
+        self._name: str | None = ""
 
     def choose(self, name: str) -> None:
         """An empty name is a guest. So is one with no usable profile, after a warning."""
         if name == self._name:  # a retained message comes again with each connection
             return
-        self._name = name
+        self._name = None
         self._monitor.set_driver(None)
         if name and self._folder:
             # The name is only ever compared, so it cannot lead out of the folder.
@@ -117,6 +117,7 @@ class _DriverSwitch:
             if name not in profiles:
                 raise ProfileError(f"{self._folder} has no profile for {name!r}, who is a guest")
             self._monitor.set_driver(Profile.load(profiles[name]))
+        self._name = name
 
 
 def _switch(text: str) -> bool:

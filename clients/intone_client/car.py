@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import intone
+from intone.audio.ingest import checked_sample_rate
 from intone.driver import DriverState, DriverTracker, Smoothing
 from intone.events import Event
 from intone.frames import SAMPLE_RATE
@@ -60,7 +61,7 @@ class DriverMonitor:
         # Each stretch of listening has a stream of its own.
         self._stream: intone.Stream | None = None
         self._stream_start = 0.0
-        self._stream_format = (0, 0)
+        self._rate_and_channels = (SAMPLE_RATE, 1)
         self.set_driver(profile)
 
     @property
@@ -69,11 +70,11 @@ class DriverMonitor:
 
     def feed(self, samples: ArrayLike, sample_rate: int = SAMPLE_RATE) -> None:
         """Take the microphone's next samples. Go on while muted too: they are the clock."""
-        samples = np.asarray(samples)
+        samples = np.atleast_1d(samples)
         with self._lock:
-            if (sample_rate, samples[:1].size) != self._stream_format and len(samples):
+            if samples.size and (sample_rate, samples[0].size) != self._rate_and_channels:
+                self._rate_and_channels = (checked_sample_rate(sample_rate), samples[0].size)
                 self._end_stream()
-                self._stream_format = (sample_rate, samples[:1].size)
             deaf = len(samples)
             if not self._muted and (self._talking or not self._push_to_talk):
                 deaf = min(deaf, max(0, round((self._echo_until - self._time) * sample_rate)))

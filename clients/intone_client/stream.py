@@ -14,7 +14,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
 from intone.audio.pcm import SCALES, Encoding, PcmDecoder
-from intone.errors import AudioError, IntoneError, ParameterError
+from intone.errors import AudioError, ParameterError
 from intone.events import Error, Event, Ready, parse_event
 from intone.frames import SAMPLE_RATE
 from intone.profile import Profile
@@ -28,6 +28,7 @@ _KEEP_ALIVE = '{"type":"KeepAlive"}'
 _PASSING_TROUBLE = {"unreachable", "restarting", "busy", "idle"}
 _OPEN_TIMEOUT_S = 60  # a service that has just started may still be compiling
 _STEADY_AFTER_S = 5
+_MOST_UNREAD_EVENTS = 1000
 
 log = logging.getLogger("intone.client")
 
@@ -109,15 +110,7 @@ class AsyncStream:
         """Send samples, or bytes where the stream has an `encoding`. It waits only while it is
         far ahead of the service.
         """
-        rest = self._encoded(audio)
-        async with self._in_turn:
-            self._check_open()
-            while rest:
-                await self._until(lambda: self._ledger.room > 0)
-                part, rest = rest[: self._ledger.room], rest[self._ledger.room :]
-                self._ledger.add(part)
-                self._sendable.set()
-        await asyncio.sleep(0)  # a caller that awaits nothing else must not starve the connection
+        await self._add(audio)
         return self._take()
 
     async def receive(self, timeout_s: float | None = None) -> list[Event]:
@@ -138,27 +131,49 @@ class AsyncStream:
 
     async def close(self) -> list[Event]:
         """End the stream, and wait for its `Summary`."""
+        await self._finish()
+        return self._take()
+
+    async def events(self, chunks: Iterable[Audio] | AsyncIterable[Audio]) -> AsyncIterator[Event]:
+        """Feed every chunk and close, yielding the events as they arrive."""
+        feeder = asyncio.create_task(self._feed_all(chunks))
+        feeder.add_done_callback(lambda _: self._progress.set())
+        try:
+            while self._arrived or not feeder.done():
+                await self._until(lambda: bool(self._arrived) or feeder.done())
+                for event in self._take():
+                    yield event
+            feeder.result()
+        finally:
+            feeder.cancel()
+            await asyncio.gather(feeder, return_exceptions=True)
+
+    async def _feed_all(self, chunks: Iterable[Audio] | AsyncIterable[Audio]) -> None:
+        async for chunk in chunks if isinstance(chunks, AsyncIterable) else _each(chunks):
+            await self._add(chunk)
+            await self._until(lambda: len(self._arrived) < _MOST_UNREAD_EVENTS)
+        await self._finish()
+
+    async def _add(self, audio: Audio) -> None:
+        rest = self._encoded(audio)
+        async with self._in_turn:
+            self._check_open()
+            while rest:
+                await self._until(lambda: self._ledger.room > 0)
+                part, rest = rest[: self._ledger.room], rest[self._ledger.room :]
+                self._ledger.add(part)
+                self._sendable.set()
+        await asyncio.sleep(0)  # a caller that awaits nothing else must not starve the connection
+
+    async def _finish(self) -> None:
         async with self._in_turn:
             self._ledger.closing = True
             self._sendable.set()
             await self._until(lambda: self._ledger.finished)
-        return self._take()
-
-    async def events(self, chunks: Iterable[Audio] | AsyncIterable[Audio]) -> AsyncIterator[Event]:
-        """Feed every chunk and close, yielding the events on the way."""
-        try:
-            async for chunk in chunks if isinstance(chunks, AsyncIterable) else _each(chunks):
-                for event in await self.feed(chunk):
-                    yield event
-            for event in await self.close():
-                yield event
-        except IntoneError:
-            for event in self._take():
-                yield event
-            raise
 
     def _take(self) -> list[Event]:
         events, self._arrived = self._arrived, []
+        self._progress.set()
         return events
 
     def _check_open(self) -> None:
@@ -170,7 +185,7 @@ class AsyncStream:
         if self._task is None or self._task.cancelled():
             raise ParameterError("use the stream inside its `with` block")
         if self._task.done():
-            self._task.result()
+            self._task.result()  # raises what ended it
 
     async def _until(self, condition: Callable[[], bool]) -> None:
         while not condition():

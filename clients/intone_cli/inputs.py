@@ -2,19 +2,14 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
+from intone.audio.files import AUDIO_SUFFIXES, audio_files
 from intone.errors import ParameterError
 
 STANDARD_INPUT = "-"
-
-_SUFFIXES = (
-    "3gp aac ac3 aif aifc aiff amr ape au avi awb caf flac m4a m4b m4v mka mkv mov mp2 mp3 mp4 "
-    "oga ogg opus snd sph spx w64 wav wave weba webm wma wmv wv"
-)
-AUDIO_SUFFIXES = frozenset(f".{suffix}" for suffix in _SUFFIXES.split())
 
 
 def audio_paths(arguments: Iterable[str]) -> list[str]:
@@ -23,7 +18,7 @@ def audio_paths(arguments: Iterable[str]) -> list[str]:
     for argument in arguments:
         if argument == STANDARD_INPUT or not os.path.isdir(argument):  # noqa: PTH112 (never raises)
             paths.append(argument)
-        elif found := sorted(_recordings_under(argument)):
+        elif found := audio_files(argument):
             paths += map(str, found)
         else:
             raise ParameterError(f"the folder {argument} holds no audio files")
@@ -42,20 +37,3 @@ def check_output(path: Path, inputs: Iterable[str | Path | None] = ()) -> None:
         raise ParameterError(f"{path} is named as the output, and looks like an input")
     if not path.parent.is_dir():
         raise ParameterError(f"cannot write {path}: there is no folder {path.parent}")
-
-
-def _recordings_under(folder: str) -> Iterator[Path]:
-    unreadable: list[OSError] = []
-    visited = set()
-    for parent, folders, names in os.walk(folder, onerror=unreadable.append, followlinks=True):
-        if (real := os.path.realpath(parent)) in visited:  # links can form a loop
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in names:
-            path = Path(parent, name)
-            if path.suffix.lower() in AUDIO_SUFFIXES and not name.startswith("."):
-                yield path
-    # These fail like any unreadable file, so that their recordings are not silently missed.
-    yield from (Path(error.filename) for error in unreadable)

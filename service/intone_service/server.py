@@ -1,5 +1,6 @@
 """Runs the app on uvicorn, in this process or in several workers."""
 
+import logging.config
 import math
 import os
 import secrets
@@ -26,6 +27,7 @@ _KEEP_ALIVE_S = 75  # longer than a proxy's, so that it never reuses a connectio
 
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C. A damaged model or a port in use raises before that."""
+    logging.config.dictConfig(logging_config(settings.log_level))  # loading models may log
     new_key = None
     if settings.api_key is None and not is_loopback(settings.host):
         new_key = secrets.token_urlsafe(24)

@@ -106,6 +106,11 @@ def assert_same_utterances(events, utterances):
         assert {name: got[name] for name in wanted} == pytest.approx(wanted, abs=1e-4)
 
 
+def log_entries(server):
+    lines = server.log().splitlines()
+    return [json.loads(line) for line in lines if not line.startswith("Intone is listening")]
+
+
 def metric(server, name, **labels):
     families = text_string_to_metric_families(http.get(f"{server.url}/metrics").text)
     return sum(

@@ -1,4 +1,3 @@
-import json
 import re
 from urllib.parse import quote
 
@@ -18,6 +17,7 @@ from tests.service.clients import (
     converse,
     error_of,
     http,
+    log_entries,
     open_stream,
     receive,
     receive_all,
@@ -95,7 +95,7 @@ def test_logs_are_json_and_hold_nothing_that_a_client_sent(strict):
     http.get(f"{strict.url}/{KEY}?key={KEY}")
     wait_until(lambda: '"not_found"' in strict.log().splitlines()[-1])
     assert KEY[:12] not in strict.log()
-    entries = [json.loads(line) for line in strict.log().splitlines()[1:]]
+    entries = log_entries(strict)
     assert {"route": "/v1/analyze", "outcome": "ok"}.items() <= entries[-2].items()
 
 

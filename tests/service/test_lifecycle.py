@@ -1,4 +1,3 @@
-import json
 import re
 import shutil
 import subprocess
@@ -15,6 +14,7 @@ from tests.service.clients import (
     assert_same_utterances,
     begin_upload,
     http,
+    log_entries,
     metric,
     open_stream,
     receive,
@@ -51,7 +51,7 @@ def test_metrics_are_right_across_workers():
     with running("--workers=2", "--model=classic") as server, ExitStack() as held:
 
         def ready_workers():
-            entries = map(json.loads, server.log().splitlines()[1:])
+            entries = log_entries(server)
             return [psutil.Process(e["pid"]) for e in entries if e["message"] == "ready"]
 
         wait_until(lambda: len(ready_workers()) == 2, timeout_s=120)

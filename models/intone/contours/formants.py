@@ -23,13 +23,13 @@ _STEP_HZ = np.float32(SAMPLE_RATE / 2 / _POINTS)
 _ANGLES = np.outer(np.arange(_ORDER + 1), np.arange(_POINTS)) * np.pi / _POINTS
 _COS, _SIN = np.cos(_ANGLES).astype(np.float32), np.sin(_ANGLES).astype(np.float32)
 _LOWEST_HZ, _HIGHEST_HZ = np.float32(150), np.float32(7900)
-_WIDEST_HZ = np.float32(1000)
+_DOUBTFUL_WIDTH_HZ, _WIDEST_HZ = np.float32(350), np.float32(1000)
 _MOST_RESONANCES = FORMANTS + 2
 
 _READINGS = 4
 _LAG = 5
 _RING = 8
-_NEUTRAL_HZ = (550 + 1100 * np.arange(FORMANTS)).astype(np.float32)
+_NEUTRAL_HZ = (525 + 1050 * np.arange(FORMANTS)).astype(np.float32)
 # Costs for each hertz: of bandwidth, away from a neutral vocal tract, and moved since the last
 # frame. Higher formants count for less.
 _WIDTH_COST, _OFFSET_COST, _MOVE_COST = np.float32(1.5), np.float32(0.5), np.float32(1)
@@ -141,6 +141,8 @@ def _locate(response: Floats, point: int) -> tuple[float, float]:
 def _offer_readings(resonances: Floats, found: int, readings: Floats) -> None:
     widest = second = -1
     for i in range(found):
+        if resonances[i, 1] < _DOUBTFUL_WIDTH_HZ:
+            continue
         if widest < 0 or resonances[i, 1] > resonances[widest, 1]:
             widest, second = i, widest
         elif second < 0 or resonances[i, 1] > resonances[second, 1]:
@@ -193,7 +195,7 @@ def _choose(last: Floats, readings: Floats, state: Floats, scratch: Floats) -> i
 STAGE = Stage(
     group="formants",
     contours={
-        f"{kind}{number}": Presence.VOICED
+        f"{kind}{number}": Presence.SOUNDING
         for kind in ("formant", "bandwidth")
         for number in range(1, FORMANTS + 1)
     },

@@ -45,7 +45,7 @@ _MEL = _mel_filters().astype(np.float32)
 _DCT = _cosine_transform().astype(np.float32)
 _A_WEIGHTS = _a_weights().astype(np.float32)
 _FREQUENCIES = _HZ.astype(np.float32)
-_BINS_TO_250, _BINS_TO_650 = (int(np.sum(_HZ <= hz)) for hz in (250, 650))
+_BINS_TO_250, _BINS_TO_650 = (int(np.sum(hz >= _HZ)) for hz in (250, 650))
 
 
 @vector_kernel
@@ -58,7 +58,7 @@ def _measure(windows: Floats, spectra: Spectra, state: Floats, out: Floats) -> N
             value = spectra[1, frame, k]
             power[k] = value.real * value.real + value.imag * value.imag + _TINY
         _measure_cepstrum(power, bands, last_mfccs, out[frame])
-        _measure_shape(power, last_shape, out[frame, MFCCS + 1 :])
+        _measure_shape(power, last_shape, out[frame, MFCCS + 2 :])
 
 
 @vector_kernel
@@ -71,8 +71,10 @@ def _measure_cepstrum(power: Floats, bands: Floats, last: Floats, out: Floats) -
         for k in range(_BINS):
             inside += _MEL[band, k] * power[k]
         bands[band] = inside / total + _FLOOR
+    logs = np.float32(0)
     for band in range(_MEL_BANDS):
         bands[band] = np.log(bands[band])
+        logs += bands[band]
     change = np.float32(0)
     for i in range(MFCCS):
         mfcc = np.float32(0)
@@ -81,6 +83,7 @@ def _measure_cepstrum(power: Floats, bands: Floats, last: Floats, out: Floats) -
         change += abs(mfcc - last[i])
         out[i] = last[i] = mfcc
     out[MFCCS] = change
+    out[MFCCS + 1] = np.float32(10 / math.log(10)) * (logs / _MEL_BANDS + math.log(_MEL_BANDS))
 
 
 @vector_kernel
@@ -120,7 +123,7 @@ STAGE = Stage(
     contours=dict.fromkeys(
         [
             *(f"mfcc{number}" for number in range(1, MFCCS + 1)),
-            "mfcc_change",
+            *("mfcc_change", "flatness"),
             *("band250", "band650", "rolloff", "flux", "centroid", "loudness"),
         ],
         Presence.SOUNDING,

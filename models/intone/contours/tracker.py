@@ -4,7 +4,7 @@ import numpy as np
 
 from intone.contours import energy, formants, pitch, spectrum
 from intone.contours.smoothing import MARGIN_FRAMES, smooth
-from intone.contours.windows import HISTORY_SAMPLES, LOOKAHEAD_FRAMES, WINDOW_SAMPLES, cut_windows
+from intone.contours.windows import LOOKAHEAD_FRAMES, STATE_SIZE, WINDOW_SAMPLES, cut_windows
 from intone.frames import FRAME_SAMPLES, Floats
 
 STAGES = (pitch.STAGE, energy.STAGE, spectrum.STAGE, formants.STAGE)
@@ -38,7 +38,7 @@ class ContourTracker:
     """
 
     def __init__(self, groups: frozenset[str]) -> None:
-        self._history = np.zeros(HISTORY_SAMPLES, np.float32)
+        self._window_state = np.zeros(STATE_SIZE, np.float32)
         self._measured = np.zeros((_KEPT_FRAMES + _BLOCK_FRAMES, len(_CONTOURS)), np.float32)
         self._rows_before_start = DELAY_FRAMES
         self._transformed_planes = 2 if spectrum.STAGE.group in groups else 1
@@ -70,7 +70,7 @@ class ContourTracker:
 
     def _measure(self, samples: Floats, rows: Floats) -> None:
         windows = np.empty((2, len(rows), WINDOW_SAMPLES), np.float32)
-        cut_windows(samples, self._history, windows)
+        cut_windows(samples, self._window_state, windows)
         # Only with a scale factor does numpy transform float32 without converting it.
         spectra = np.fft.rfft(windows[: self._transformed_planes], norm="forward")
         for measure, state, out in self._stages:

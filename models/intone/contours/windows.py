@@ -10,10 +10,12 @@ from intone.frames import FRAME_SAMPLES, Floats
 from intone.kernels import vector_kernel
 
 LOOKAHEAD_FRAMES = 2
-HISTORY_SAMPLES = 2 * LOOKAHEAD_FRAMES * FRAME_SAMPLES
+_HISTORY = 2 * LOOKAHEAD_FRAMES * FRAME_SAMPLES
 WINDOW_SAMPLES = 2 * FRAME_SAMPLES
+# A stream's state is its last samples, then the size of its loudest recent frame.
+STATE_SIZE = _HISTORY + 1
 
-_CENTRE = (HISTORY_SAMPLES + FRAME_SAMPLES) // 2
+_CENTRE = (_HISTORY + FRAME_SAMPLES) // 2
 _DECIMATION = 4
 _LOW_FRAME = FRAME_SAMPLES // _DECIMATION
 _LOW_WINDOW = 4 * _LOW_FRAME
@@ -23,6 +25,8 @@ _LOW_START = _CENTRE - (_LOW_WINDOW * _DECIMATION + _TAPS - _DECIMATION) // 2
 
 # Outside these sizes, squares of samples would underflow or overflow.
 _SMALLEST, _LARGEST = np.float32(1e-10), np.float32(1e12)
+# A frame 80 dB under that peak, which fades by 20 dB a second, is only a filter's dying tail.
+_SILENCE, _PEAK_FADE = np.float32(1e-4), np.float32(0.977)
 
 _HAMMING = np.hamming(WINDOW_SAMPLES + 1)[:-1].astype(np.float32)
 _HANN = np.hanning(_LOW_WINDOW + 2)[1:-1].astype(np.float32)
@@ -31,21 +35,21 @@ _LOW_PASS = (_LOW_PASS / _LOW_PASS.sum()).astype(np.float32)
 
 
 @vector_kernel
-def cut_windows(samples: Floats, history: Floats, windows: Floats) -> None:
-    """Fill `windows` (2, n, 320) from n frames of samples, and move `history` on past them.
+def cut_windows(samples: Floats, state: Floats, windows: Floats) -> None:
+    """Fill `windows` (2, n, 320) from n frames of samples, and move `state` on past them.
 
     Window i is centred `LOOKAHEAD_FRAMES` before frame i of `samples`.
     """
     frames = windows.shape[1]
-    signal = np.empty(HISTORY_SAMPLES + len(samples), np.float32)
-    for i in range(HISTORY_SAMPLES):
-        signal[i] = history[i]
+    signal = np.empty(_HISTORY + len(samples), np.float32)
+    for i in range(_HISTORY):
+        signal[i] = state[i]
     for i in range(len(samples)):
         sample = min(max(samples[i], -_LARGEST), _LARGEST)
-        signal[HISTORY_SAMPLES + i] = sample if abs(sample) > _SMALLEST else np.float32(0)
+        signal[_HISTORY + i] = sample if abs(sample) > _SMALLEST else np.float32(0)
     kept = signal[len(samples) :]
-    for i in range(HISTORY_SAMPLES):
-        history[i] = kept[i]
+    for i in range(_HISTORY):
+        state[i] = kept[i]
 
     low = np.empty((frames - 1) * _LOW_FRAME + _LOW_WINDOW, np.float32)
     for i in range(len(low)):
@@ -59,7 +63,8 @@ def cut_windows(samples: Floats, history: Floats, windows: Floats) -> None:
         own_size = np.float32(0)
         for i in range(FRAME_SAMPLES):
             own_size += abs(signal[centre - FRAME_SAMPLES // 2 + i])
-        sounding = np.float32(own_size > 0)
+        state[_HISTORY] = max(own_size, state[_HISTORY] * _PEAK_FADE, _SMALLEST)
+        sounding = np.float32(own_size > _SILENCE * state[_HISTORY])
         for i in range(_LOW_WINDOW):
             windows[0, frame, i] = sounding * _HANN[i] * low[frame * _LOW_FRAME + i]
             windows[0, frame, _LOW_WINDOW + i] = 0

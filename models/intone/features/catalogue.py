@@ -1,16 +1,21 @@
-"""The name of every functional: a column of contours, an underscore, and a statistic."""
+"""The name of every functional: a column of contours, maybe a kind of frame, and a statistic.
+
+Among the statistics that would fit the papers' counts, these did best on unseen speakers.
+"""
 
 from intone.contours.formants import FORMANTS
 from intone.contours.spectrum import MFCCS
 
 
-def _of(contour: str, statistics: str) -> tuple[str, ...]:
-    return tuple(f"{contour}_{statistic}" for statistic in statistics.split())
+def _of(contours: str, statistics: str) -> tuple[str, ...]:
+    return tuple(f"{a}_{b}" for a in contours.split() for b in statistics.split())
 
 
-def _of_each(kind: str, count: int, statistics: str) -> tuple[str, ...]:
-    return tuple(name for i in range(count) for name in _of(f"{kind}{i + 1}", statistics))
+def _numbered(contour: str, count: int) -> str:
+    return " ".join(f"{contour}{i + 1}" for i in range(count))
 
+
+_SHAPE = "band250 band650 rolloff flux centroid"
 
 # Shami and Kamel give only the counts: 6 of pitch, 3 of intensity, 2 spectral and 1 of duration.
 SEGMENT_MEASURES = (
@@ -28,28 +33,34 @@ ACOUSTIC_GROUPS = {
     ),
     "intonation": (
         *_of("pitch", "mean min max"),
-        *_of("semitone", "std range skewness kurtosis slope turns d_mean d_std dd_std"),
+        *_of("semitone", "std range skewness kurtosis slope turns d_size d_std dd_size"),
     ),
     "duration": (*_of("voiced", "mean run rate"), *_of("pause", "mean run")),
     "formants": (
-        *_of_each("formant", FORMANTS, "mean std min max range skewness d_mean d_std d_max"),
-        *_of_each("bandwidth", FORMANTS, "mean std min max skewness d_std"),
+        *_of(_numbered("formant", FORMANTS), "mean std d_std d_size voiced_mean voiced_std"),
+        *_of(_numbered("formant", FORMANTS), "unvoiced_mean d_voiced_std d_voiced_size"),
+        *_of(_numbered("bandwidth", FORMANTS), "mean std d_std d_size voiced_mean voiced_std"),
     ),
-    "mfcc": _of_each("mfcc", MFCCS, "mean std min max skewness d_std d_max dd_std"),
-    "hnr": _of("hnr", "mean std max"),
-    "fft": (
-        *_of("band250", "mean std max"),
-        *_of("band650", "mean std min"),
-        *_of("rolloff", "mean std max d_std"),
-        *_of("flux", "mean std max"),
-        *_of("centroid", "mean std max d_std"),
+    "mfcc": _of(
+        _numbered("mfcc", MFCCS),
+        "mean std voiced_mean voiced_std unvoiced_mean d_mean d_std dd_std",
     ),
+    "hnr": _of("hnr", "mean std d_size"),
+    "fft": (*_of(_SHAPE, "voiced_mean voiced_std unvoiced_mean"), *_of("flux centroid", "d_size")),
 }
 ACOUSTIC_FEATURES = tuple(name for names in ACOUSTIC_GROUPS.values() for name in names)
 
-# In neither paper. Unlike energy, the A-weighted level hardly hears a car's rumble.
-_LOUDNESS = _of("loudness", "std range skewness slope d_std d_max d_min dd_std")
+# In neither paper, but there for a model to choose.
+_EXTRAS = (
+    *_of(_SHAPE, "mean std voiced_slope d_voiced_size"),
+    *_of("flatness", "std voiced_mean unvoiced_mean d_size"),
+    *_of("loudness", "std range skewness voiced_std voiced_slope d_mean d_max d_min"),
+    *_of("loudness", "d_voiced_std d_voiced_skewness dd_voiced_size"),
+    *_of("mfcc_change", "voiced_mean d_voiced_size dd_voiced_size"),
+    "hnr_dd_size",
+    "energy_d_voiced_mean",
+)
 
-NAMES = tuple(dict.fromkeys((*ACOUSTIC_FEATURES, *SEGMENT_MEASURES, *_LOUDNESS)))
+NAMES = tuple(dict.fromkeys((*ACOUSTIC_FEATURES, *SEGMENT_MEASURES, *_EXTRAS)))
 
 LEVEL_DEPENDENT = frozenset({"elongation_mean", "energy_mean", "energy_max"})

@@ -1,9 +1,11 @@
 """Functionals: statistics that sum up a span of contours in a fixed number of values."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
+from intone.contours.stage import Presence
 from intone.contours.tracker import COLUMN_GROUPS, COLUMN_PRESENCE, COLUMNS
 from intone.errors import ParameterError
 from intone.features import moments
@@ -22,18 +24,31 @@ __all__ = [
 _SOUNDING, _VOICED = COLUMNS.index("sounding"), COLUMNS.index("voiced")
 
 
-def _parse(name: str) -> tuple[int, int]:
-    """The column and the statistic that a name stands for."""
+class _Source(NamedTuple):
+    """A column, on the frames whose `Presence` lies in a range."""
+
+    column: int
+    least: Presence
+    most: Presence
+
+
+def _parse(name: str) -> tuple[_Source, int]:
+    """What a name stands for: its source, and its place in `moments.STATISTICS`."""
     if name not in NAMES:
-        raise ParameterError(f"There is no functional named {name!r}.")
-    column, _, statistic = name.rpartition("_")
+        raise ParameterError(f"there is no functional named {name!r}")
+    *words, statistic = name.split("_")
     # Duration names no contour: it counts the frames of one that is always present.
-    return COLUMNS.index(column or "sounding"), moments.STATISTICS.index(statistic)
+    words = words or ["sounding"]
+    kind = words.pop() if len(words) > 1 and words[-1] in ("voiced", "unvoiced") else None
+    column = COLUMNS.index("_".join(words))
+    least = Presence.VOICED if kind == "voiced" else COLUMN_PRESENCE[column]
+    most = Presence.SOUNDING if kind == "unvoiced" else Presence.VOICED
+    return _Source(column, least, most), moments.STATISTICS.index(statistic)
 
 
 def group_of(name: str) -> str:
     """The group of contours that a functional needs."""
-    return COLUMN_GROUPS[_parse(name)[0]]
+    return COLUMN_GROUPS[_parse(name)[0].column]
 
 
 class Functionals:
@@ -42,14 +57,11 @@ class Functionals:
     def __init__(self, names: Iterable[str]) -> None:
         self.names = tuple(names)
         parsed = [_parse(name) for name in self.names]
-        columns = sorted({column for column, _ in parsed})
-        self.groups = frozenset(COLUMN_GROUPS[column] for column in columns)
-        self._wanted = np.array(
-            [(columns.index(column), statistic) for column, statistic in parsed], np.int64
-        ).reshape(-1, 2)
-        self._empty = np.zeros((len(columns), moments.SUMS))
-        self._empty[:, moments.COLUMN] = columns
-        self._empty[:, moments.PRESENCE] = [COLUMN_PRESENCE[column] for column in columns]
+        sources = sorted({source for source, _ in parsed})
+        self.groups = frozenset(COLUMN_GROUPS[source.column] for source in sources)
+        wanted = [(sources.index(source), statistic) for source, statistic in parsed]
+        self._wanted = np.array(wanted, np.int64).reshape(-1, 2)
+        self._empty = moments.empty_sums(sources, wanted)
 
     def start(self) -> Doubles:
         """The state of a span with no rows yet."""

@@ -49,7 +49,12 @@ def clip_weights(examples: Examples, settings: Weights) -> Doubles:
     """They add up to the number of recordings, so copies do not weaken regularisation."""
     weights = examples.heard * [settings.corpora.get(clip.corpus, 1.0) for clip in examples.clips]
     if settings.balance:
-        weights /= np.bincount(examples.targets, weights).clip(min=1e-12)[examples.targets]
+        # Within each corpus. Otherwise the sound of a corpus's room would tell of its labels.
+        _, corpora = np.unique([clip.corpus for clip in examples.clips], return_inverse=True)
+        counts = np.zeros((corpora.max() + 1, len(examples.labels)))
+        np.add.at(counts, (corpora, examples.targets), examples.heard)
+        mean_counts = counts.sum(axis=1) / np.count_nonzero(counts, axis=1).clip(min=1)
+        weights *= mean_counts[corpora] / counts[corpora, examples.targets].clip(min=1)
     weights *= [settings.labels.get(clip.label, 1.0) for clip in examples.clips]
     scaled: Doubles = weights * (examples.originals.sum() / weights.sum())
     return scaled

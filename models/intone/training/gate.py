@@ -22,7 +22,7 @@ from intone.training.sounds import synthetic
 _OTHER = "other"
 _LENGTHS_S = (1.0, 6.0)
 _BATCH = 100
-_HIGHEST_THRESHOLD = 0.5
+_HIGHEST_THRESHOLD = 0.95  # a small, clean corpus must not make the gate strict
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from intone.classifiers import Classifier
 from intone.classifiers.linear import Linear
 from intone.classifiers.neighbours import Neighbours
+from intone.frames import Doubles
 from intone.training.dataset import Dataset
 from intone.training.recipe import Learner
 from intone.training.svm import fit_pairwise_svm, fit_svm_tree
@@ -38,6 +39,34 @@ def _fit_linear(data: Dataset, learner: Learner) -> Linear:
     return Linear(weights, bias)
 
 
+def discriminant(
+    products: Doubles, sums: Doubles, masses: Doubles, shrinkage: float
+) -> tuple[Doubles, Doubles]:
+    """Linear discriminant analysis from weighted sums: the slopes and bias of each label's logit.
+
+    The shapes end in (features, features), (features, labels) and (labels,).
+    """
+    masses = masses + 1e-30
+    total = masses.sum(axis=-1, keepdims=True)
+    means = sums / masses[..., None, :]
+    within = (products - sums @ means.mT) / total[..., None]
+    slopes = np.linalg.solve(within + shrinkage * np.eye(sums.shape[-2]), means)
+    return slopes, np.log(masses / total) - (slopes * means).sum(axis=-2) / 2
+
+
+def _fit_lda(data: Dataset, learner: Learner) -> Linear:
+    roots = np.sqrt(data.weights).astype(np.float32)[:, None]
+    weighted = data.features * roots
+    members = np.eye(data.label_count, dtype=np.float32)[data.targets] * roots
+    slopes, bias = discriminant(
+        (weighted.T @ weighted).astype(np.float64),
+        (weighted.T @ members).astype(np.float64),
+        np.bincount(data.targets, data.weights, data.label_count).astype(np.float64),
+        learner.shrinkage,
+    )
+    return Linear(slopes.astype(np.float32), bias.astype(np.float32))
+
+
 def _fit_neighbours(data: Dataset, learner: Learner) -> Neighbours:
     votes = np.eye(data.label_count)[data.targets] * data.weights[:, None]
     count = np.array(min(learner.neighbours, len(votes)))
@@ -46,6 +75,7 @@ def _fit_neighbours(data: Dataset, learner: Learner) -> Neighbours:
 
 _LEARNERS: dict[str, Callable[[Dataset, Learner], Classifier]] = {
     "linear": _fit_linear,
+    "lda": _fit_lda,
     "knn": _fit_neighbours,
     "svm": fit_pairwise_svm,
     "svm_tree": fit_svm_tree,

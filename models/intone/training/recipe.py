@@ -22,6 +22,7 @@ Several = Annotated[int, Meta(ge=2)]
 AtLeastOne = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+Shrinkage = Annotated[float, Meta(ge=1e-4, le=100)]  # added to each variance
 Coordinate = Annotated[float, Meta(ge=-1, le=1)]
 FoldsBy = Literal["speakers", "stratified"]
 
@@ -39,8 +40,9 @@ class Features(_Table, frozen=True):
 
 
 class Learner(_Table, frozen=True):
-    kind: Literal["linear", "knn", "svm", "svm_tree"] = "linear"
+    kind: Literal["linear", "lda", "knn", "svm", "svm_tree"] = "linear"
     c: Positive = 1.0  # smaller regularises more
+    shrinkage: Shrinkage = 0.3
     degree: Annotated[int, Meta(ge=1, le=5)] = 2
     neighbours: AtLeastOne = 10
     max_rows: Several | None = None  # fit on a random sample of the rows
@@ -52,7 +54,7 @@ class Search(_Table, frozen=True):
     wrapper: Literal["lda", "svm_tree"] = "lda"
     folds: Several = 5
     max_rows: Annotated[int, Meta(ge=100)] = 30_000
-    shrinkage: Annotated[float, Meta(gt=0, le=1)] = 0.05
+    shrinkage: Shrinkage = 0.05
     feature_cost: Share = 0.0  # the fitness that a feature must earn
 
 

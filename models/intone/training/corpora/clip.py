@@ -16,6 +16,7 @@ class Clip:
     speaker: str = ""  # empty where the corpus does not say, like the next two
     sex: str = ""
     split: str = ""
+    paper_subset: bool = True  # EMO-DB: whether it passed the listening test that the paper used
     copy: int = 0  # 0 is the recording itself, and the rest are degraded copies of it
 
 

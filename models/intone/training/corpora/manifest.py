@@ -15,6 +15,7 @@ _COLUMNS = {
     "speaker": ("speaker", "speakerid", "actor"),
     "sex": ("sex", "gender"),
     "split": ("split",),
+    "paper_subset": ("papersubset",),
 }
 _SEXES = {"female": "f", "woman": "f", "male": "m", "man": "m"}
 _SPLITS = {"training": "train", "testing": "test"}
@@ -36,6 +37,7 @@ def read_manifest(path: Path) -> list[Clip]:
             speaker=_value(row, "speaker"),
             sex=_SEXES.get(sex, sex),
             split=_SPLITS.get(split, split),
+            paper_subset=_value(row, "paper_subset") not in ("0", "false", "no"),
         )
         clips.append(clip)
         if not os.path.isfile(clip.path):  # noqa: PTH113 (it never raises)

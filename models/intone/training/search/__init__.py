@@ -38,30 +38,29 @@ def choose_features(examples: Examples, recipe: Recipe, runner: Runner) -> Choic
     kept, candidates = split_variables(recipe.features, examples.variables)
     if not candidates or not (recipe.selection or recipe.evolution):
         return Choice(selected=kept + candidates, features=kept + candidates)
-    by_size, by_generation = [], []
-    selected = chosen = tuple(candidates)
     with threadpool_limits(1):  # sums then come out the same on any number of cores
         table = search_table(examples, kept, candidates, recipe)
-        key = digest(table.fingerprint(), recipe.search, recipe.classifier)
-        wrapper = wrapper_for(table, recipe)
-        with fitness_by(wrapper, key, recipe.search.feature_cost, runner) as fitness:
-            if selection := recipe.selection:
-                steps = select(
-                    fitness, Screen(table, candidates, recipe.search.shrinkage), selection
-                )
-                *_, records = runner.track(steps, selection.max_features, "Selecting features")
-                by_size = [record.fitness for record in records]
-                selected = chosen = records[np.argmax(by_size)].features
-            if evolution := recipe.evolution:
-                rounds = evolve(fitness, selected, evolution, np.random.default_rng(recipe.seed))
-                for generation in runner.track(rounds, evolution.generations + 1, "Evolving"):
-                    chosen, values = generation[0].features, [each.fitness for each in generation]
-                    by_generation.append((values[0], sum(values) / len(values)))
+        found = run_search(table, wrapper_for(table, recipe), recipe, runner)
+    return replace(found, selected=kept + found.selected, features=kept + found.features)
+
+
+def run_search(table: Table, wrapper: Wrapper, recipe: Recipe, runner: Runner) -> Choice:
+    by_size, by_generation = [], []
+    selected = chosen = tuple(table.variables)
+    key = digest(table.fingerprint(), recipe.search, recipe.classifier)
+    with fitness_by(wrapper, key, recipe.search.feature_cost, runner) as fitness:
+        if selection := recipe.selection:
+            steps = select(fitness, Screen(table, recipe.search.shrinkage), selection)
+            *_, records = runner.track(steps, selection.max_features, "Selecting features")
+            by_size = [record.fitness for record in records]
+            selected = chosen = records[np.argmax(by_size)].features
+        if evolution := recipe.evolution:
+            rounds = evolve(fitness, selected, evolution, np.random.default_rng(recipe.seed))
+            for generation in runner.track(rounds, evolution.generations + 1, "Evolving"):
+                chosen, values = generation[0].features, [each.fitness for each in generation]
+                by_generation.append((values[0], sum(values) / len(values)))
     return Choice(
-        selected=[*kept, *selected],
-        features=[*kept, *chosen],
-        by_size=by_size,
-        by_generation=by_generation,
+        selected=list(selected), features=list(chosen), by_size=by_size, by_generation=by_generation
     )
 
 

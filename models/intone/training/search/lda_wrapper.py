@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import softmax
 
 from intone.frames import Doubles, Floats
+from intone.training.learners import discriminant
 from intone.training.search.table import FeatureSet, Table
 
 
@@ -21,6 +22,7 @@ class LdaWrapper:
         self._roots = np.sqrt(table.weights).astype(np.float32)
         truth = np.eye(table.label_count, dtype=np.float32)[table.targets]
         self._members = np.ascontiguousarray(truth.T * self._roots)
+        self._masses = self._products(self._members, self._members).diagonal(axis1=1, axis2=2)
         self._clip_starts = np.flatnonzero(np.diff(table.clips, prepend=-1))
         self._clip_weights = np.add.reduceat(table.weights, self._clip_starts)
         self._clip_truth = truth[self._clip_starts].T
@@ -64,12 +66,7 @@ class LdaWrapper:
 
     def _fit(self, products: Doubles, sums: Doubles) -> tuple[Doubles, Doubles]:
         """Each fold's slopes (folds, columns, labels) and bias (folds, labels)."""
-        masses = self._products(self._members, self._members).diagonal(axis1=1, axis2=2) + 1e-9
-        total = masses.sum(axis=1, keepdims=True)
-        means = sums / masses[:, None]
-        within = (products - sums @ means.mT) / total[:, None]
-        slopes = np.linalg.solve(within + self._shrinkage * np.eye(sums.shape[1]), means)
-        return slopes, np.log(masses / total) - (slopes * means).sum(axis=1) / 2
+        return discriminant(products, sums, self._masses, self._shrinkage)
 
     def _logits(self, parts: Sequence[Floats], slopes: Floats, bias: Doubles) -> Floats:
         logits = np.empty(self._members.shape, np.float32)

@@ -4,7 +4,6 @@ The measure is the error of a ridge regression onto the labels, whose change fro
 removing one feature has a closed form.
 """
 
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,15 +12,15 @@ from intone.training.search.table import FeatureSet, Table
 
 
 class Screen:
-    def __init__(self, table: Table, candidates: Sequence[str], shrinkage: float) -> None:
+    def __init__(self, table: Table, shrinkage: float) -> None:
         shares = (table.weights / table.weights.sum()).astype(np.float32)
-        columns = table.with_given(candidates)
+        columns = table.with_given(table.variables)
         columns = (columns - (columns @ shares)[:, None]) * np.sqrt(shares)
         truth = np.eye(table.label_count)[table.targets] * np.sqrt(shares)[:, None]
         self._covariance = columns @ columns.T + shrinkage * np.eye(len(columns))
         self._with_labels = columns @ truth.astype(np.float32)
         self._given = list(range(len(table.given)))
-        self._places = {name: place for place, name in enumerate(candidates, len(table.given))}
+        self._places = {name: place for place, name in enumerate(table.variables, len(table.given))}
 
     def additions(self, features: FeatureSet) -> list[str]:
         """The other candidates, the most promising first."""

@@ -17,6 +17,7 @@ COMMANDS = [
     "serve",
     "train",
     "evaluate",
+    "features",
     "reproduce",
 ]
 

@@ -1,7 +1,8 @@
 """The one way to compile a function with numba.
 
-A kernel may call only kernels of its own file, and use only constants that change with that file:
-numba's cache misses edits made anywhere else.
+A kernel may call only kernels of its own file, because numba's cache misses edits made anywhere
+else. For the same reason, delete the `__pycache__` folders after changing a constant that another
+file's kernels import.
 """
 
 import contextlib

@@ -1,6 +1,6 @@
 """Pitch and acoustic features of a whole recording, from the same contours as recognition."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,22 +24,29 @@ class Pitch:
 
 def track_pitch(samples: ArrayLike, sample_rate: int) -> Pitch:
     """The pitch, from 60 to 600 Hz, of float or integer samples shaped (n,) or (n, channels)."""
-    f0 = np.concatenate(
-        [rows[:, PITCH].copy() for rows in _rows(samples, sample_rate, frozenset())]
-    )
+    blocks = _rows([(samples, sample_rate)], frozenset())
+    f0 = np.concatenate([rows[:, PITCH].copy() for rows in blocks])
     return Pitch(times=(np.arange(len(f0)) + 0.5) / FRAMES_PER_S, f0=f0)
 
 
 def extract_features(samples: ArrayLike, sample_rate: int) -> dict[str, float]:
     """Schuller, Reiter and Rigoll's 276 functionals over all the samples, by name."""
+    return features_of_chunks([(samples, sample_rate)])
+
+
+def features_of_chunks(chunks: Iterable[tuple[ArrayLike, int]]) -> dict[str, float]:
+    """`extract_features` in flat memory, for (samples, rate) pieces such as `decode` yields."""
     state = _ACOUSTIC.start()
-    for rows in _rows(samples, sample_rate, _ACOUSTIC.groups):
+    for rows in _rows(chunks, _ACOUSTIC.groups):
         values = _ACOUSTIC.extend(state, rows)
     return dict(zip(_ACOUSTIC.names, values.tolist(), strict=True))
 
 
-def _rows(samples: ArrayLike, sample_rate: int, groups: frozenset[str]) -> Iterator[Floats]:
-    ingest, tracker = Ingest(sample_rate), ContourTracker(groups)
-    yield from map(tracker.push, ingest.push(samples))
-    yield from map(tracker.push, ingest.flush())
+def _rows(chunks: Iterable[tuple[ArrayLike, int]], groups: frozenset[str]) -> Iterator[Floats]:
+    ingest, tracker = None, ContourTracker(groups)
+    for samples, sample_rate in chunks:
+        ingest = ingest or Ingest(sample_rate)
+        yield from map(tracker.push, ingest.push(samples))
+    if ingest:
+        yield from map(tracker.push, ingest.flush())
     yield tracker.flush()

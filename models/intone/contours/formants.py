@@ -7,12 +7,12 @@ offers four readings: with all of them, or without one or both of the two widest
 import numpy as np
 
 from intone.contours.stage import Presence, Spectra, Stage
-from intone.frames import SAMPLE_RATE, Floats
+from intone.contours.windows import WINDOW_SAMPLES
+from intone.frames import SAMPLE_RATE, Doubles, Floats, Ints
 from intone.kernels import vector_kernel
 
 FORMANTS = 7
 
-_SAMPLES = 320
 _ORDER = 18
 _PRE_EMPHASIS = np.float32(0.97)
 # Noise 50 dB down keeps the recursion stable on pure tones and band-limited audio.
@@ -22,6 +22,7 @@ _POINTS = 128
 _STEP_HZ = np.float32(SAMPLE_RATE / 2 / _POINTS)
 _ANGLES = np.outer(np.arange(_ORDER + 1), np.arange(_POINTS)) * np.pi / _POINTS
 _COS, _SIN = np.cos(_ANGLES).astype(np.float32), np.sin(_ANGLES).astype(np.float32)
+_REAL, _IMAGINARY, _POWER, _BEND, _RESPONSE_SIZE = range(0, 5 * _POINTS, _POINTS)
 _LOWEST_HZ, _HIGHEST_HZ = np.float32(150), np.float32(7900)
 _DOUBTFUL_WIDTH_HZ, _WIDEST_HZ = np.float32(350), np.float32(1000)
 _MOST_RESONANCES = FORMANTS + 2
@@ -43,18 +44,19 @@ _NEWEST = _PATHS + _READINGS
 
 @vector_kernel
 def _measure(windows: Floats, spectra: Spectra, state: Floats, out: Floats) -> None:
-    emphasised = np.zeros(_SAMPLES + _ORDER, np.float32)
+    emphasised = np.zeros(WINDOW_SAMPLES + _ORDER, np.float32)
     recursion = np.empty((2, _ORDER + 1))
-    response = np.empty((3, _POINTS), np.float32)
+    response = np.empty(_RESPONSE_SIZE, np.float32)
+    peaks = np.empty(_POINTS, np.int64)
     resonances = np.empty((_MOST_RESONANCES, 2), np.float32)
     scratch = np.empty((2, _READINGS), np.float32)
     ring = state[:_COSTS].reshape(_RING, _READINGS, FORMANTS, 2)
     for frame in range(windows.shape[1]):
-        for i in range(1, _SAMPLES):
+        for i in range(1, WINDOW_SAMPLES):
             emphasised[i] = windows[1, frame, i] - _PRE_EMPHASIS * windows[1, frame, i - 1]
         _predict(emphasised, recursion)
         _respond(recursion, response)
-        found = _find_resonances(response, resonances)
+        found = _find_resonances(response, peaks, resonances)
         last = int(state[_NEWEST])
         newest = (last + 1) % _RING
         state[_NEWEST] = newest
@@ -66,11 +68,11 @@ def _measure(windows: Floats, spectra: Spectra, state: Floats, out: Floats) -> N
 
 
 @vector_kernel
-def _predict(signal: Floats, recursion: np.ndarray) -> None:
+def _predict(signal: Floats, recursion: Doubles) -> None:
     """Levinson-Durbin: leaves the autocorrelation in row 0 and the inverse filter in row 1."""
     for lag in range(_ORDER + 1):
         total = np.float32(0)
-        for i in range(_SAMPLES):
+        for i in range(WINDOW_SAMPLES):
             total += signal[i] * signal[i + lag]
         recursion[0, lag] = total
     error = recursion[0, 0] * _CONDITIONING + 1e-30
@@ -89,33 +91,42 @@ def _predict(signal: Floats, recursion: np.ndarray) -> None:
 
 
 @vector_kernel
-def _respond(recursion: np.ndarray, response: Floats) -> None:
-    """The inverse filter's frequency response: real part, imaginary part and power."""
+def _respond(recursion: Doubles, response: Floats) -> None:
+    """The inverse filter's frequency response: real and imaginary part, power, and its log's bend."""
     for point in range(_POINTS):
-        real = imaginary = np.float32(0)
-        for i in range(_ORDER + 1):
-            real += np.float32(recursion[1, i]) * _COS[i, point]
-            imaginary += np.float32(recursion[1, i]) * _SIN[i, point]
-        response[0, point], response[1, point] = real, imaginary
-        response[2, point] = real * real + imaginary * imaginary + np.float32(1e-12)
+        response[_REAL + point], response[_IMAGINARY + point] = 1, 0
+    for i in range(1, _ORDER, 2):
+        first, second = np.float32(recursion[1, i]), np.float32(recursion[1, i + 1])
+        for point in range(_POINTS):
+            response[_REAL + point] += first * _COS[i, point] + second * _COS[i + 1, point]
+            response[_IMAGINARY + point] += first * _SIN[i, point] + second * _SIN[i + 1, point]
+    for point in range(_POINTS):
+        real, imaginary = response[_REAL + point], response[_IMAGINARY + point]
+        response[_POWER + point] = real * real + imaginary * imaginary + np.float32(1e-12)
+    response[_BEND] = 0
+    for point in range(1, _POINTS - 1):
+        power = response[_POWER + point]
+        outer = response[_POWER + point - 1] * response[_POWER + point + 1]
+        response[_BEND + point] = outer / (power * power)
 
 
 @vector_kernel
-def _find_resonances(response: Floats, resonances: Floats) -> int:
+def _find_resonances(response: Floats, peaks: Ints, resonances: Floats) -> int:
     """Fill in each resonance's frequency and bandwidth, from low to high; return their number.
 
     They lie where the log spectrum bends most, which also parts two that share one peak.
     """
+    count = 0
+    for point in range(1, _POINTS - 2):
+        peaks[count] = point
+        beside = max(response[_BEND + point - 1], response[_BEND + point + 1], np.float32(1))
+        count += response[_BEND + point] > beside
     found = 0
-    before = here = np.float32(0)
-    for point in range(1, _POINTS - 1):
-        after = response[2, point - 1] * response[2, point + 1] / response[2, point] ** 2
-        if here > before and here >= after and here > 1 and found < _MOST_RESONANCES:
-            hertz, width = _locate(response, point - 1)
-            if hertz > _LOWEST_HZ:
-                resonances[found, 0], resonances[found, 1] = hertz, width
-                found += 1
-        before, here = here, after
+    for i in range(count):
+        hertz, width = _locate(response, peaks[i])
+        if hertz > _LOWEST_HZ and found < _MOST_RESONANCES:
+            resonances[found, 0], resonances[found, 1] = hertz, width
+            found += 1
     return found
 
 
@@ -126,15 +137,15 @@ def _locate(response: Floats, point: int) -> tuple[float, float]:
     Near a zero z the response is (x - z) exp(a + b x), so the product of the outer two of three
     points over the square of the middle one is 1 - 1 / z**2, whatever the other zeros' a and b.
     """
-    low = complex(response[0, point - 1], response[1, point - 1])
-    middle = complex(response[0, point], response[1, point])
-    high = complex(response[0, point + 1], response[1, point + 1])
+    low = complex(response[_REAL + point - 1], response[_IMAGINARY + point - 1])
+    middle = complex(response[_REAL + point], response[_IMAGINARY + point])
+    high = complex(response[_REAL + point + 1], response[_IMAGINARY + point + 1])
     gap = middle * middle - low * high
     square = middle * middle * gap.conjugate() * (1 / (gap.real**2 + gap.imag**2 + 1e-30))
     size = np.sqrt(square.real**2 + square.imag**2)
     offset = np.copysign(min(np.sqrt(max(size + square.real, 0) / 2), 1), -square.imag)
     half_width = np.sqrt(max(size - square.real, 0) / 2)
-    return (point + offset) * _STEP_HZ, min(2 * half_width * _STEP_HZ, _WIDEST_HZ)
+    return (point + offset) * _STEP_HZ, float(min(2 * half_width * _STEP_HZ, _WIDEST_HZ))
 
 
 @vector_kernel

@@ -8,6 +8,7 @@ Dynamic programming joins them into a path, and decides each frame a fixed lag l
 import numpy as np
 
 from intone.contours.stage import Presence, Spectra, Stage
+from intone.contours.windows import PITCH_WINDOW, WINDOW_SAMPLES
 from intone.frames import Floats, Ints
 from intone.kernels import vector_kernel
 
@@ -15,7 +16,6 @@ LOWEST_HZ, HIGHEST_HZ = 60, 600
 
 _f32 = np.float32
 _TINY, _HUGE = _f32(1e-30), _f32(1e36)
-_SHORT_WINDOW = 320
 
 # The spectrum, to 1,600 Hz.
 _BINS = 128
@@ -41,7 +41,9 @@ _COSINES = np.cos(2 * np.pi * np.outer(np.arange(_LAGS) / _LAG_RATE, _HZ)).astyp
 
 def _undo_window(exponent: float) -> Floats:
     """One over the window's own autocorrelation, when powers are raised to `exponent`."""
-    power = np.abs(np.fft.rfft(np.hanning(162), 320)[:_BINS]) ** (2 * exponent)
+    power = np.abs(np.fft.rfft(PITCH_WINDOW.astype(float), WINDOW_SAMPLES)[:_BINS]) ** (
+        2 * exponent
+    )
     power[0] /= 2
     inverse: Floats = (power.sum() / (_COSINES * power).sum(axis=1)).astype(_f32)
     return inverse
@@ -175,13 +177,15 @@ def _weigh(power: Floats, state: Floats) -> tuple[np.float32, np.float32]:
 def _score_unvoiced(window: Floats, level: np.float32, state: Floats) -> float:
     """The autocorrelation that a voice must beat: more where the frame is quiet or hisses."""
     energy = hiss = _TINY
-    for i in range(_SHORT_WINDOW - 1):
+    for i in range(WINDOW_SAMPLES - 1):
         energy += window[i] * window[i]
         hiss += (window[i + 1] - window[i]) * (window[i + 1] - window[i])
     state[_ENERGY_PEAK] = max(energy, state[_ENERGY_PEAK] * _PEAK_FADE)
     quietness = np.log10(min(state[_ENERGY_PEAK] / energy, _f32(1e5)))
     hiss_to_all = np.log10(max(hiss / energy, _f32(0.01)))
-    hiss_to_voice = np.log10(min(max(hiss / _f32(_SHORT_WINDOW**2) / level, _f32(0.01)), _f32(100)))
+    hiss_to_voice = np.log10(
+        min(max(hiss / _f32(WINDOW_SAMPLES**2) / level, _f32(0.01)), _f32(100))
+    )
     return float(0.64 + 0.11 * quietness + 0.09 * hiss_to_all + 0.1 * hiss_to_voice)
 
 
@@ -194,7 +198,9 @@ def _correlate(power: Floats, compressed: Floats, correlation: Floats) -> None:
         compressed[k] = size * np.sqrt(size)
         total += compressed[k]
     for lag in range(_SHORTEST - 1, _LAGS):
-        correlation[lag] = _project(compressed, lag) * _UNDO_COMPRESSED[lag] * (_f32(1) / total)
+        correlation[lag] = _project(compressed, lag)
+    for lag in range(_SHORTEST - 1, _LAGS):
+        correlation[lag] *= _UNDO_COMPRESSED[lag] / total
 
 
 @vector_kernel
@@ -234,7 +240,7 @@ def _find_candidates(
     for i in range(found):
         lag = peaks[i]
         before, top, after = correlation[lag - 1], correlation[lag], correlation[lag + 1]
-        shift = _f32(0.5) * (after - before) / (top + top - before - after)
+        shift = _f32(0.5) * (after - before) / max(top + top - before - after, _f32(1e-9))
         hertz = _f32(_LAG_RATE) / (_f32(lag) + shift)
         octaves = np.log2(min(max(hertz, _f32(LOWEST_HZ)), _f32(HIGHEST_HZ)) / _f32(_BASE_HZ))
         score = min(_height(before, top, after), _f32(1)) + _OCTAVE_BONUS * (octaves - _f32(2))
@@ -282,9 +288,8 @@ def _choose(last: Floats, record: Floats, state: Floats, scratch: Floats) -> int
             if state[_TOTALS + earlier] - cost > top:
                 origin, top = earlier, state[_TOTALS + earlier] - cost
         scratch[choice] = top + record[_SCORES + choice]
-        scratch[_CHOICES + choice] = (
-            int(state[_PATHS + origin]) % _CHOICES**_LAG * _CHOICES + choice
-        )
+        recent = int(state[_PATHS + origin]) % _CHOICES**_LAG
+        scratch[_CHOICES + choice] = recent * _CHOICES + choice
         if scratch[choice] > scratch[best]:
             best = choice
     for choice in range(_CHOICES):

@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from intone.contours.stage import Presence, Spectra, Stage
+from intone.contours.windows import HAMMING_MEAN_SQUARE, WINDOW_SAMPLES
 from intone.frames import SAMPLE_RATE, Doubles, Floats
 from intone.kernels import vector_kernel
 
 MFCCS = 15
 
-_BINS = 160
+_BINS = WINDOW_SAMPLES // 2
 _BIN_HZ = SAMPLE_RATE / 2 / _BINS
 _HZ = np.arange(_BINS) * _BIN_HZ
 _MEL_BANDS = 26
@@ -19,7 +20,7 @@ _ROLLOFF_SHARE = 0.85
 _FLOOR = np.float32(1e-7)
 _TINY = np.float32(1e-32)
 # The power of all bins, for a signal whose mean square is 1.
-_FULL_SCALE = 0.3974 / 2
+_FULL_SCALE = HAMMING_MEAN_SQUARE / 2
 
 
 def _mel_filters() -> Doubles:
@@ -38,7 +39,8 @@ def _a_weights() -> Doubles:
     """The power gain of IEC 61672's A curve."""
     square = _HZ**2
     gain = 1.259 * 12194**2 * square**2 / ((square + 20.6**2) * (square + 12194**2))
-    return gain**2 / ((square + 107.7**2) * (square + 737.9**2))
+    weights: Doubles = gain**2 / ((square + 107.7**2) * (square + 737.9**2))
+    return weights
 
 
 _MEL = _mel_filters().astype(np.float32)

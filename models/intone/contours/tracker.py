@@ -28,6 +28,7 @@ _LAYOUT = np.array(
 )
 # Long input is taken in blocks that stay in the processor's cache.
 _BLOCK_FRAMES = 128
+_BINS = WINDOW_SAMPLES // 2 + 1
 
 
 class ContourTracker:
@@ -56,9 +57,13 @@ class ContourTracker:
         """Take whole frames at 16 kHz; return the rows (m, len(COLUMNS)) that became final."""
         frames = len(samples) // FRAME_SAMPLES
         rows = np.empty((frames, len(COLUMNS)), np.float32)
-        for start in range(0, frames, _BLOCK_FRAMES):
-            stop = start + _BLOCK_FRAMES
-            self._measure(samples[start * FRAME_SAMPLES : stop * FRAME_SAMPLES], rows[start:stop])
+        if 0 < frames <= _BLOCK_FRAMES:
+            self._measure(samples, rows)
+        else:
+            for start in range(0, frames, _BLOCK_FRAMES):
+                stop = start + _BLOCK_FRAMES
+                block = samples[start * FRAME_SAMPLES : stop * FRAME_SAMPLES]
+                self._measure(block, rows[start:stop])
         if self._rows_before_start:
             rows = rows[self._rows_before_start :]
             self._rows_before_start -= frames - len(rows)
@@ -70,9 +75,10 @@ class ContourTracker:
 
     def _measure(self, samples: Floats, rows: Floats) -> None:
         windows = np.empty((2, len(rows), WINDOW_SAMPLES), np.float32)
+        spectra = np.empty((self._transformed_planes, len(rows), _BINS), np.complex64)
         cut_windows(samples, self._window_state, windows)
         # Only with a scale factor does numpy transform float32 without converting it.
-        spectra = np.fft.rfft(windows[: self._transformed_planes], norm="forward")
+        np.fft.rfft(windows[: self._transformed_planes], norm="forward", out=spectra)
         for measure, state, out in self._stages:
             measure(windows, spectra, state, out)
         smooth(self._measured, _KEPT_FRAMES, _LAYOUT, rows)

@@ -20,6 +20,8 @@ _DECIMATION = 4
 _LOW_FRAME = FRAME_SAMPLES // _DECIMATION
 _LOW_WINDOW = 4 * _LOW_FRAME
 _TAPS = 32
+_PHASE_TAPS = _TAPS // _DECIMATION
+_BATCH = 128
 # Where the filter starts for the first sample of the first pitch window.
 _LOW_START = _CENTRE - (_LOW_WINDOW * _DECIMATION + _TAPS - _DECIMATION) // 2
 
@@ -29,7 +31,8 @@ _SMALLEST, _LARGEST = np.float32(1e-10), np.float32(1e12)
 _SILENCE, _PEAK_FADE = np.float32(1e-4), np.float32(0.977)
 
 _HAMMING = np.hamming(WINDOW_SAMPLES + 1)[:-1].astype(np.float32)
-_HANN = np.hanning(_LOW_WINDOW + 2)[1:-1].astype(np.float32)
+HAMMING_MEAN, HAMMING_MEAN_SQUARE = 0.54, 0.3974
+PITCH_WINDOW = np.hanning(_LOW_WINDOW + 2)[1:-1].astype(np.float32)
 _LOW_PASS = np.sinc((np.arange(_TAPS) - (_TAPS - 1) / 2) / _DECIMATION) * np.hamming(_TAPS)
 _LOW_PASS = (_LOW_PASS / _LOW_PASS.sum()).astype(np.float32)
 
@@ -51,13 +54,7 @@ def cut_windows(samples: Floats, state: Floats, windows: Floats) -> None:
     for i in range(_HISTORY):
         state[i] = kept[i]
 
-    low = np.empty((frames - 1) * _LOW_FRAME + _LOW_WINDOW, np.float32)
-    for i in range(len(low)):
-        total = np.float32(0)
-        for tap in range(_TAPS):
-            total += _LOW_PASS[tap] * signal[_LOW_START + _DECIMATION * i + tap]
-        low[i] = total
-
+    low = _decimate(signal, (frames - 1) * _LOW_FRAME + _LOW_WINDOW)
     for frame in range(frames):
         centre = _CENTRE + frame * FRAME_SAMPLES
         own_size = np.float32(0)
@@ -66,7 +63,27 @@ def cut_windows(samples: Floats, state: Floats, windows: Floats) -> None:
         state[_HISTORY] = max(own_size, state[_HISTORY] * _PEAK_FADE, _SMALLEST)
         sounding = np.float32(own_size > _SILENCE * state[_HISTORY])
         for i in range(_LOW_WINDOW):
-            windows[0, frame, i] = sounding * _HANN[i] * low[frame * _LOW_FRAME + i]
+            windows[0, frame, i] = sounding * PITCH_WINDOW[i] * low[frame * _LOW_FRAME + i]
             windows[0, frame, _LOW_WINDOW + i] = 0
         for i in range(WINDOW_SAMPLES):
             windows[1, frame, i] = sounding * _HAMMING[i] * signal[centre - FRAME_SAMPLES + i]
+
+
+@vector_kernel
+def _decimate(signal: Floats, count: int) -> Floats:
+    """At least `count` samples at 4 kHz. Whole batches give every sample the same arithmetic."""
+    batches = (count + _BATCH - 1) // _BATCH
+    low = np.empty(batches * _BATCH, np.float32)
+    phases = np.zeros((_DECIMATION, len(low) + _PHASE_TAPS), np.float32)
+    for i in range(count + _PHASE_TAPS - 1):
+        for phase in range(_DECIMATION):
+            phases[phase, i] = signal[_LOW_START + _DECIMATION * i + phase]
+    for batch in range(batches):
+        for i in range(_BATCH):
+            total = np.float32(0)
+            for phase in range(_DECIMATION):
+                for tap in range(_PHASE_TAPS):
+                    weight = _LOW_PASS[_DECIMATION * tap + phase]
+                    total += weight * phases[phase, batch * _BATCH + i + tap]
+            low[batch * _BATCH + i] = total
+    return low

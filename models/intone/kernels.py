@@ -38,7 +38,10 @@ def vector_kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, 
 
 
 def _compile(function: Callable[Arguments, Result], fastmath: bool) -> Callable[Arguments, Result]:
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    # Without inlining, a run that compiles and a run that loads the cache would call copies of a
+    # helper that were optimised differently, and so round differently.
+    jit = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, forceinline=fastmath)
+    compiled = jit(function)
     with contextlib.suppress(RuntimeError):  # No cache folder is writable.
         compiled.enable_caching()
     _kernels.append(compiled)

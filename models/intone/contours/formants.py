@@ -1,7 +1,7 @@
 """Formants 1 to 7: resonances of the LPC spectrum, numbered by dynamic programming.
 
 A predictor of order 18 has up to nine resonances. The widest are often no formants, so each frame
-offers four readings: with all of them, or without one or both of the two widest.
+offers four readings: with all of them, or without one or both of the two widest, if they are wide.
 """
 
 import numpy as np
@@ -92,7 +92,7 @@ def _predict(signal: Floats, recursion: Doubles) -> None:
 
 @vector_kernel
 def _respond(recursion: Doubles, response: Floats) -> None:
-    """The inverse filter's frequency response: real and imaginary part, power, and its log's bend."""
+    """The inverse filter's complex response, its power, and the bend of the power's log."""
     for point in range(_POINTS):
         response[_REAL + point], response[_IMAGINARY + point] = 1, 0
     for i in range(1, _ORDER, 2):

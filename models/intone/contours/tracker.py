@@ -1,5 +1,7 @@
 """Samples in, one row of contours out for each frame."""
 
+from typing import Any
+
 import numpy as np
 
 from intone.contours import energy, formants, pitch, spectrum
@@ -75,7 +77,7 @@ class ContourTracker:
 
     def _measure(self, samples: Floats, rows: Floats) -> None:
         windows = np.empty((2, len(rows), WINDOW_SAMPLES), np.float32)
-        spectra = np.empty((self._transformed_planes, len(rows), _BINS), np.complex64)
+        spectra: Any = np.empty((self._transformed_planes, len(rows), _BINS), np.complex64)
         cut_windows(samples, self._window_state, windows)
         # Only with a scale factor does numpy transform float32 without converting it.
         np.fft.rfft(windows[: self._transformed_planes], norm="forward", out=spectra)

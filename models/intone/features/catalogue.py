@@ -1,6 +1,6 @@
 """The name of every functional: a column of contours, maybe a kind of frame, and a statistic.
 
-Among the statistics that would fit the papers' counts, these did best on unseen speakers.
+The papers give only counts; docs/features.md says how these were picked.
 """
 
 from intone.contours.formants import FORMANTS

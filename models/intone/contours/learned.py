@@ -17,8 +17,8 @@ from intone.kernels import kernel
 MEL_BANDS = 80
 TOKEN_FRAMES = 4
 CONTEXT_TOKENS = 80  # a block that would overrun this starts a new context
-LEAD_FRAMES = 12
-TRAIL_FRAMES = 2
+LEAD_FRAMES = 32
+TRAIL_FRAMES = 7  # with the window, as far past a segment as the contours have already read
 
 WINDOW_SAMPLES = 400
 _HOP = FRAME_SAMPLES

@@ -1,0 +1,1 @@
+"""Builds the encoder of the learned contours. Needs the `encoder` extra (torch)."""

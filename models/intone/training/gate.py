@@ -1,26 +1,28 @@
 """Fits the head that tells speech from the other sounds which voice activity lets through."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from intone.frames import SAMPLE_RATE, Doubles, Floats
+from intone.classifiers import Classifier
+from intone.frames import SAMPLE_RATE, Doubles, Floats, Ints
 from intone.model import Head
-from intone.training.augment import excerpt
+from intone.training.augment import excerpt, resample
 from intone.training.corpora import Clip
 from intone.training.dataset import INNER_FOLDS, Dataset
 from intone.training.examples import Examples, standardised
 from intone.training.extraction import Describer, Description, gather
 from intone.training.folds import assign_folds
-from intone.training.learners import fit_classifier
-from intone.training.recipe import Gate, Recipe
+from intone.training.learners import fit_classifier, fit_linear
+from intone.training.recipe import Gate, Learner, Recipe
 from intone.training.runner import Runner
 from intone.training.sounds import synthetic
 
 _OTHER = "other"
 _LENGTHS_S = (1.0, 6.0)
+_SPEECH_RATIO = 4  # rows of speech for each of other sounds; more would only take time
 _BATCH = 100
 _HIGHEST_THRESHOLD = 0.95  # a small, clean corpus must not make the gate strict
 
@@ -45,7 +47,8 @@ class _SoundMaker:
         rng = np.random.default_rng([self.seed, number])
         length = round(rng.uniform(*_LENGTHS_S) * SAMPLE_RATE)
         if source < len(self.sounds):
-            sound = excerpt(self.sounds[source], length, rng)
+            rate = SAMPLE_RATE * np.exp(rng.uniform(-0.3, 0.3))  # a larger or a smaller dog
+            sound = resample(excerpt(self.sounds[source], length, rng), rate, SAMPLE_RATE)
         else:
             sound = synthetic(length, rng)
         if rng.random() < 0.7:
@@ -95,9 +98,10 @@ def fit_gate(
     best = _best_of_clips(speech, speech_scores)
     threshold = min(float(np.quantile(best[speech.heard], gate.speech_lost)), _HIGHEST_THRESHOLD)
     rejected = _best_of_clips(others, other_scores)[others.originals] < threshold
-    classifier = fit_classifier(data, gate.classifier, recipe.seed)
+    columns, classifier = _fit(data, gate)
+    kept = [features[column] for column in columns]
     return FittedGate(
-        Head(features=list(features), centre=centre, scale=scale, classifier=classifier),
+        Head(features=kept, centre=centre[columns], scale=scale[columns], classifier=classifier),
         threshold,
         {
             "speech_lost": round(100 * (best[speech.originals] < threshold).mean().item(), 2),
@@ -106,12 +110,25 @@ def fit_gate(
     )
 
 
+def _fit(data: Dataset, gate: Gate) -> tuple[Ints, Classifier]:
+    """The columns that it keeps, and a classifier of them."""
+    others, speech = np.flatnonzero(data.targets == 0), np.flatnonzero(data.targets == 1)
+    speech = np.random.default_rng(0).permutation(speech)[: _SPEECH_RATIO * max(len(others), 1)]
+    data = data.subset(np.concatenate([others, speech]))
+    columns = np.arange(data.features.shape[1])
+    if gate.max_features and gate.max_features < len(columns):
+        strengths = np.abs(fit_linear(data, Learner(c=0.1)).weights[:, 1])
+        columns = np.sort(np.argsort(-strengths)[: gate.max_features])
+    narrow = replace(data, features=data.features[:, columns])
+    return columns, fit_classifier(narrow, gate.classifier)
+
+
 def _held_out(data: Dataset, gate: Gate) -> Doubles:
     scores = np.zeros(len(data.targets))
     for fold in np.unique(data.folds):
         unseen = data.folds == fold
-        classifier = fit_classifier(data.subset(~unseen), gate.classifier)
-        scores[unseen] = classifier.posteriors(data.features[unseen])[:, 1]
+        columns, classifier = _fit(data.subset(~unseen), gate)
+        scores[unseen] = classifier.posteriors(data.features[unseen][:, columns])[:, 1]
     return scores
 
 

@@ -25,7 +25,7 @@ def fit_classifier(data: Dataset, learner: Learner, seed: int = 0) -> Classifier
     return _LEARNERS[learner.kind](data, learner)
 
 
-def _fit_linear(data: Dataset, learner: Learner) -> Linear:
+def fit_linear(data: Dataset, learner: Learner) -> Linear:
     weights = np.zeros((data.features.shape[1], data.label_count), np.float32)
     bias = np.full(data.label_count, _NEVER, np.float32)
     present = np.unique(data.targets)
@@ -74,7 +74,7 @@ def _fit_neighbours(data: Dataset, learner: Learner) -> Neighbours:
 
 
 _LEARNERS: dict[str, Callable[[Dataset, Learner], Classifier]] = {
-    "linear": _fit_linear,
+    "linear": fit_linear,
     "lda": _fit_lda,
     "knn": _fit_neighbours,
     "svm": fit_pairwise_svm,

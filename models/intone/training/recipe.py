@@ -106,10 +106,11 @@ class Profiles(_Table, frozen=True):
 
 class Gate(_Table, frozen=True):
     features: tuple[str, ...] = ()  # patterns; without any, the features of the emotion head
+    max_features: AtLeastOne | None = None  # those with the largest weights in a linear fit
     classifier: Learner = Learner(c=0.1)
     excerpts: AtLeastOne = 1500  # of the recorded sounds
     synthetic: Count = 1000
-    speech_lost: Share = 0.005
+    speech_lost: Share = 0.01  # of the clips and their degraded copies
     borrow: str | None = None  # a model whose gate serves when no sounds are given
 
 

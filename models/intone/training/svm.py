@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
+from scipy.linalg import block_diag
 from scipy.optimize import minimize
 from scipy.spatial.distance import squareform
 from scipy.special import expit
 from sklearn.svm import SVC
 
 from intone.classifiers.svm import PairwiseSvm, SvmTree
-from intone.frames import Doubles, Flags, Ints
+from intone.frames import Doubles, Flags, Floats, Ints
 from intone.training.dataset import Dataset
 from intone.training.recipe import Learner
 
@@ -62,13 +63,31 @@ def _fit_machines(data: Dataset, sides: Ints, learner: Learner) -> dict[str, Any
         duals[rows[svm.support_], machine] = slope * svm.dual_coef_[0]
         bias[machine] = slope * svm.intercept_[0] + offset
     support = duals.any(axis=1)
-    return {
-        "vectors": data.features[support],
-        "duals": duals[support],
-        "bias": bias,
-        "sides": sides,
-        "degree": np.array(learner.degree),
-    }
+    vectors, duals = data.features[support], duals[support]
+    if learner.degree == 2 and 2 * vectors.shape[1] * len(sides) < len(vectors):
+        vectors, duals, bias = compact_quadratic(vectors, duals, bias)
+    degree = np.array(learner.degree)
+    return {"vectors": vectors, "duals": duals, "bias": bias, "sides": sides, "degree": degree}
+
+
+def compact_quadratic(
+    vectors: Floats, duals: Floats, bias: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The same machines of degree 2, from two vectors a feature each, however many they had.
+
+    Each is a quadratic form, and a pair of opposite vectors stands for each of its axes.
+    """
+    width = vectors.shape[1]
+    scaled = vectors.astype(np.float64) / width
+    pairs, weights = [], []
+    for own in duals.T:
+        curvatures, axes = np.linalg.eigh(scaled.T * own @ scaled)
+        slopes = own @ scaled @ axes
+        pairs += [width * axes.T, -width * axes.T]
+        weights.append(np.concatenate([curvatures + slopes, curvatures - slopes])[:, None] / 2)
+    compact = block_diag(*weights)
+    constant = bias + duals.sum(axis=0, dtype=np.float64) - compact.sum(axis=0)
+    return np.vstack(pairs, dtype=np.float32), compact.astype(np.float32), constant.astype("f4")
 
 
 def _platt_scaling(data: Dataset, signs: Ints, learner: Learner) -> tuple[float, float]:

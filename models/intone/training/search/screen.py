@@ -4,7 +4,6 @@ The measure is the error of a ridge regression onto the labels, whose change fro
 removing one feature has a closed form.
 """
 
-
 import numpy as np
 
 from intone.frames import Doubles

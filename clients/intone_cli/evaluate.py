@@ -37,6 +37,7 @@ def evaluate(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write an HTML report.")
     ] = None,
+    encoder: training.EncoderOption = None,
     noise: training.NoiseOption = None,
     rooms: training.RoomsOption = None,
     seed: training.SeedOption = None,
@@ -47,8 +48,10 @@ def evaluate(
     """Score a model, or cross-validate a recipe."""
     if (model is None) == (recipe is None):
         raise ParameterError("give either --model or --recipe")
-    if model and any(option is not None for option in (cv, folds, noise, rooms, seed)):
-        raise ParameterError("--cv, --folds, --noise, --rooms and --seed go with --recipe")
+    if model and any(option is not None for option in (cv, folds, encoder, noise, rooms, seed)):
+        raise ParameterError(
+            "--cv, --folds, --encoder, --noise, --rooms and --seed go with --recipe"
+        )
 
     import msgspec
     from msgspec.structs import replace
@@ -64,7 +67,9 @@ def evaluate(
             clips = with_labels(clips, training.label_list(labels)) if labels else clips
             result = evaluate_model(clips, load_model(model or ""), runner)
         else:
-            settings = training.adjusted_recipe(recipe, labels, seed, noise=noise, rooms=rooms)
+            settings = training.adjusted_recipe(
+                recipe, labels, encoder, seed, noise=noise, rooms=rooms
+            )
             usual = settings.validation
             validation = replace(usual, by=cv or usual.by, folds=folds or usual.folds)
             settings = replace(settings, validation=validation)

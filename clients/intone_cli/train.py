@@ -21,6 +21,7 @@ def train(
         ),
     ] = "default",
     labels: training.LabelsOption = None,
+    encoder: training.EncoderOption = None,
     noise: training.NoiseOption = None,
     rooms: training.RoomsOption = None,
     nonspeech: training.NonspeechOption = None,
@@ -41,7 +42,7 @@ def train(
     check_destination(out)
     name = printable(out.resolve().name)
     settings = training.adjusted_recipe(
-        recipe, labels, seed, noise=noise, rooms=rooms, nonspeech=nonspeech
+        recipe, labels, encoder, seed, noise=noise, rooms=rooms, nonspeech=nonspeech
     )
     with training.running(workers, scheduler, cache) as runner:
         trained = pipeline.train(read_corpora(corpora), settings, runner, name)

@@ -35,6 +35,10 @@ LabelsOption = Annotated[
 NoiseOption = Annotated[list[str] | None, _sounds("Noise to mix into degraded copies")]
 RoomsOption = Annotated[list[str] | None, _sounds("Impulse responses for degraded copies")]
 NonspeechOption = Annotated[list[str] | None, _sounds("Sounds for the gate to reject")]
+EncoderOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME|DIR|FILE", help="A model or ONNX file, in place of the recipe's."),
+]
 SeedOption = Annotated[int | None, typer.Option(min=0, help="In place of the recipe's seed.")]
 WorkersOption = Annotated[
     int | None, typer.Option(min=1, help="Cores to use; all of them by default.")
@@ -78,7 +82,7 @@ def label_list(text: str | None) -> tuple[str, ...]:
 
 
 def adjusted_recipe(
-    name: str, labels: str | None, seed: int | None, **sounds: list[str] | None
+    name: str, labels: str | None, encoder: str | None, seed: int | None, **sounds: list[str] | None
 ) -> "Recipe":
     """The recipe, with what the command line says in place of its own settings."""
     from msgspec.structs import replace
@@ -90,6 +94,7 @@ def adjusted_recipe(
     return replace(
         recipe,
         labels=label_list(labels) or recipe.labels,
+        encoder=encoder or recipe.encoder,
         seed=recipe.seed if seed is None else seed,
         sounds=replace(recipe.sounds, **given),
     )

@@ -14,7 +14,7 @@ from intone.training.metrics import evaluation
 from intone.training.papers.hybrid import viterbi
 from intone.training.recipe import Learner, Recipe, Weights
 from intone.training.svm import compact_quadratic, grow_tree
-from intone.training.validation import fit_temperature
+from intone.training.validation import HeldOut, fit_temperature, strangers
 from tests.training.samples import blobs, made_up
 
 KINDS = ["linear", "lda", "knn", "svm", "svm_tree"]
@@ -100,3 +100,13 @@ def test_viterbi_never_goes_back():
     score, path = viterbi(liked)
     assert (score, path[0], path[3:].tolist()) == (5, 0, [1, 1, 2])
     assert (np.diff(path) >= 0).all()
+
+
+def test_speakers_that_the_encoder_has_heard_are_not_scored_as_unseen():
+    examples = blobs()
+    held_out = HeldOut("unseen speakers", examples.rows, examples.rows)
+    kept, scores = strangers(examples, held_out, {"s0", "s1", "s2", "s3"})
+    assert {clip.speaker for clip in kept.clips} == {"s4", "s5"}
+    np.testing.assert_array_equal(scores.emotion, kept.rows)
+    everyone = {clip.speaker for clip in examples.clips}
+    assert "optimistic" in strangers(examples, held_out, everyone)[1].protocol

@@ -58,7 +58,7 @@ def test_a_manifest_reads_the_same_however_it_was_saved(manifest, text, encoding
         (CLEAN.replace("bob", "bob,jr"), "line 3: more cells than the header"),
         (CLEAN.replace("ann", '"ann'), "a quote left open"),
         (CLEAN.replace("speaker", "Label"), "two columns called 'label'"),
-        (CLEAN.replace("label", "mood"), "no header row with the columns path and label"),
+        (CLEAN.replace("label", "mood"), "not a CSV file with the columns path and label"),
         (CLEAN + "audio/../audio/a.wav,ann,joy\n", "listed more than once"),
         ("path,label\n", "holds no recordings"),
     ],
@@ -67,6 +67,13 @@ def test_a_fault_in_a_manifest_is_named(manifest, text, message):
     manifest.write_text(text, encoding="utf-8")
     with pytest.raises(CorpusError, match=message):
         read(manifest)
+
+
+@given(st.text(st.characters(min_codepoint=0x4E00, max_codepoint=0x9FA5), min_size=1))
+def test_utf8_is_never_taken_for_another_encoding(tmp_path_factory, label):
+    manifest = touch(tmp_path_factory.mktemp("corpus"), "a.wav") / "manifest.csv"
+    manifest.write_text(f"path,speaker,label\na.wav,Jörg,{label}\n", encoding="utf-8")
+    assert read(manifest) == [("a.wav", "jörg", label)]
 
 
 def test_rows_marked_test_are_not_for_training(manifest):

@@ -13,7 +13,7 @@ from intone.training.metrics import Evaluation, evaluation
 from intone.training.pipeline import make_examples
 from intone.training.recipe import Recipe
 from intone.training.runner import Runner
-from intone.training.validation import cross_validate
+from intone.training.validation import cross_validate, strangers
 
 
 def evaluate_model(clips: Sequence[Clip], model: Model, runner: Runner) -> Evaluation:
@@ -31,6 +31,8 @@ def evaluate_model(clips: Sequence[Clip], model: Model, runner: Runner) -> Evalu
 
 def evaluate_recipe(clips: Sequence[Clip], recipe: Recipe, runner: Runner) -> Evaluation:
     """Cross-validated, before calibration and without the gate."""
-    examples = make_examples(clips, recipe, load_materials(recipe), runner)
+    materials = load_materials(recipe)
+    examples = make_examples(clips, recipe, materials, runner)
     held_out = cross_validate(examples, recipe, runner, profiles=False)
+    examples, held_out = strangers(examples, held_out, materials.heard_speakers)
     return evaluation(examples, held_out.emotion, held_out.protocol)

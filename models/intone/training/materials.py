@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from intone.contours.learned import Encoder
 from intone.errors import CorpusError
@@ -20,16 +22,15 @@ from intone.training.variables import all_variables, check_patterns, matching, s
 class Materials:
     describer: Describer
     nonspeech: Sequence[Floats]
-    encoder_source: Model | None
+    encoder_settings: dict[str, Any]
+    heard_speakers: frozenset[str]  # those on whom the encoder was tuned
     gate_source: Model | None  # lends its gate when there are no sounds to fit one
 
 
 def load_materials(recipe: Recipe) -> Materials:
-    source = load_model(recipe.encoder) if recipe.encoder else None
-    encoder = source.encoder if source else None
-    if source and not encoder:
-        raise CorpusError(f"the recipe's encoder, the model {recipe.encoder!r}, has no encoder")
-    variables = all_variables(learned_names(Encoder(encoder)) if encoder else ())
+    graph = _encoder_graph(recipe.encoder) if recipe.encoder else None
+    encoder = Encoder(graph) if graph else None
+    variables = all_variables(learned_names(encoder) if encoder else ())
     features, gate = recipe.features, recipe.gate
     gate_patterns = gate.features if gate else ()
     check_patterns([*features.keep, *features.candidates, *features.exclude], variables)
@@ -41,10 +42,11 @@ def load_materials(recipe: Recipe) -> Materials:
     if nonspeech and not gate:
         raise CorpusError("non-speech sounds train the gate, and this recipe has no [gate] table")
     return Materials(
-        describer=Describer(tuple(sorted(wanted)), encoder, world),
+        describer=Describer(tuple(sorted(wanted)), graph, world),
         nonspeech=nonspeech,
-        encoder_source=source,
-        gate_source=_lender(gate.borrow, encoder) if gate and not nonspeech else None,
+        encoder_settings=encoder.about["settings"] if encoder else {},
+        heard_speakers=frozenset(encoder.about["speakers"] if encoder else ()),
+        gate_source=_lender(gate.borrow, graph) if gate and not nonspeech else None,
     )
 
 
@@ -52,6 +54,14 @@ def gate_variables(recipe: Recipe, variables: Sequence[str]) -> list[str]:
     excluded = set(matching(recipe.features.exclude, variables))
     named = matching(recipe.gate.features, variables) if recipe.gate else []
     return [name for name in named if name not in excluded]
+
+
+def _encoder_graph(source: str) -> bytes:
+    is_file = Path(source).suffix.lower() == ".onnx"
+    graph = Path(source).read_bytes() if is_file else load_model(source).encoder
+    if not graph:
+        raise CorpusError(f"{source!r} holds no encoder")
+    return graph
 
 
 def _lender(name: str | None, encoder: bytes | None) -> Model:

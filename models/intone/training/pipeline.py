@@ -20,7 +20,7 @@ from intone.training.gate import fit_gate, other_sounds
 from intone.training.heads import fit_enrolled_head, fit_head
 from intone.training.materials import Materials, gate_variables, load_materials
 from intone.training.metrics import Evaluation, clip_scores, evaluation
-from intone.training.recipe import Recipe, Sounds
+from intone.training.recipe import Recipe
 from intone.training.runner import Runner
 from intone.training.search import Choice, choose_features
 from intone.training.validation import (
@@ -28,6 +28,7 @@ from intone.training.validation import (
     certain_from,
     cross_validate,
     fit_temperature,
+    strangers,
     tempered,
 )
 
@@ -47,7 +48,9 @@ def train(clips: Sequence[Clip], recipe: Recipe, runner: Runner, name: str) -> T
     held_out = cross_validate(examples, recipe, runner)
     choice = choose_features(examples, recipe, runner)
     model = fit_model(examples, choice.features, recipe, materials, name)
-    model, measured = calibrate(model, examples, held_out, recipe)
+    model, measured = calibrate(
+        model, *strangers(examples, held_out, materials.heard_speakers), recipe
+    )
     return Trained(add_gate(model, examples, recipe, materials, runner), choice, measured)
 
 
@@ -76,12 +79,12 @@ def fit_model(
     if unplaced := ", ".join(repr(label) for label in examples.labels if label not in affect):
         _log.warning("Arousal and valence need the recipe's [affect] to place %s.", unplaced)
     about = {
-        "recipe": msgspec.to_builtins(msgspec.structs.replace(recipe, sounds=Sounds(), credits={})),
+        "recipe": _without_paths(recipe),
         "data": _data(examples, recipe),
         "scores": {},
     }
-    if materials.encoder_source and "encoder" in materials.encoder_source.about:
-        about["encoder"] = materials.encoder_source.about["encoder"]
+    if materials.encoder_settings:
+        about["encoder"] = materials.encoder_settings
     return Model(
         name=name,
         labels=examples.labels,
@@ -142,6 +145,15 @@ def _summary(measured: Evaluation) -> dict[str, Any]:
     whole = msgspec.to_builtins(measured)
     kept = ("protocol", "clips", "accuracy", "uar", "calibration_error", "recall", "by_corpus")
     return {name: whole[name] for name in kept}
+
+
+def _without_paths(recipe: Recipe) -> dict[str, Any]:
+    """Models are shared, and where things lay on the trainer's disk is no one's business."""
+    table: dict[str, Any] = msgspec.to_builtins(recipe)
+    del table["sounds"], table["credits"], table["encoder"]
+    if recipe.gate:
+        del table["gate"]["borrow"]
+    return table
 
 
 def _data(examples: Examples, recipe: Recipe) -> list[dict[str, Any]]:

@@ -123,7 +123,7 @@ class Recipe(_Table, frozen=True):
     name: str = "recipe"
     seed: Count = 0
     labels: tuple[str, ...] = ()  # all that the corpus has, if empty
-    encoder: str | None = None  # the model whose encoder gives the learned contours
+    encoder: str | None = None  # for learned contours: a model that has one, or an ONNX file
     aggregation: Aggregation = "average"
     features: Features = Features()
     classifier: Learner = Learner()
@@ -155,6 +155,8 @@ def load_recipe(recipe: str | os.PathLike[str]) -> Recipe:
         raise CorpusError(f"the recipe {path} is not valid: {error}") from error
     sounds = asdict(loaded.sounds)
     beside = {kind: tuple(str(path.parent / each) for each in sounds[kind]) for kind in sounds}
+    if loaded.encoder and (path.parent / loaded.encoder).exists():
+        loaded = replace(loaded, encoder=str(path.parent / loaded.encoder))
     return replace(
         loaded,
         sounds=Sounds(**beside),

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from intone.errors import CorpusError
 
@@ -13,9 +13,8 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > _LARGEST_BYTES:
             raise CorpusError(f"{path} is over the limit of {_LARGEST_BYTES // 10**6} MB")
-        text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        content = path.read_bytes()
     except OSError as error:
         raise CorpusError(f"cannot read {path}: {error.strerror}") from error
-    if text is None:
-        raise CorpusError(f"{path} is not a text file; save it as UTF-8 (a spreadsheet as CSV)")
-    return str(text)
+    # As a byte-order mark says, or else as the first of these that fits.
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

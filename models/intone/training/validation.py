@@ -1,6 +1,7 @@
 """Cross-validation of a whole recipe, and the calibration that is fitted to its held-out scores."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -53,6 +54,23 @@ def cross_validate(
     else:
         protocol = f"{count} stratified folds; optimistic, as a speaker may be on both sides"
     return HeldOut(protocol, emotion, enrolled)
+
+
+def strangers(
+    examples: Examples, held_out: HeldOut, heard_speakers: Collection[str]
+) -> tuple[Examples, HeldOut]:
+    """Only the clips by speakers on whom the encoder was not tuned, if they have every label."""
+    unheard = np.array([clip.speaker not in heard_speakers for clip in examples.clips])
+    if unheard.all():
+        return examples, held_out
+    if len(set(examples.targets[unheard & examples.heard])) < len(examples.labels):
+        note = "optimistic, as the encoder was tuned on these speakers"
+        return examples, replace(held_out, protocol=f"{held_out.protocol}; {note}")
+    protocol = f"{held_out.protocol}; only speakers on whom the encoder was not tuned"
+    kept = unheard[examples.clip_of]
+    return examples.subset(unheard), HeldOut(
+        protocol, held_out.emotion[kept], held_out.enrolled[kept]
+    )
 
 
 def fit_temperature(examples: Examples, scores: Doubles, recipe: Recipe) -> float:

@@ -22,7 +22,7 @@ class Clip:
 
 def normalised(name: str) -> str:
     """A label or a speaker, whatever its letter case and spacing."""
-    return " ".join(unicodedata.normalize("NFC", name).lower().split())
+    return " ".join(unicodedata.normalize("NFKC", name).lower().split())
 
 
 def listing(items: Sequence[object]) -> str:

@@ -28,7 +28,7 @@ def read_table(
                     return iter(list(_rows(path, lines, skipped + 1, separator, header, places)))
     except csv.Error as error:
         raise CorpusError(f"{path} is not a CSV table: {error}") from error
-    raise CorpusError(f"{path} has no header row with the columns {' and '.join(required)}")
+    raise CorpusError(f"{path} is not a CSV file with the columns {' and '.join(required)}")
 
 
 def _heading(cell: str) -> str:

@@ -16,6 +16,7 @@ COMMANDS = [
     "car",
     "serve",
     "train",
+    "distil",
     "evaluate",
     "features",
     "reproduce",

@@ -1,5 +1,7 @@
 """One caller's audio on its way to events. A stream does no I/O."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -36,11 +38,9 @@ class Stream:
         self._labels = scorer.model.labels
         self._baseline = baseline
         self._interim_results = interim_results
-        self._new_front_end = lambda: (
-            Ingest(sample_rate, channel=channel),
-            Listener(extractor, endpointing_ms),
-        )
-        self._ingest, self._listener = self._new_front_end()
+        self._new_ingest = partial(Ingest, sample_rate, channel=channel)
+        self._new_listener = partial(Listener, extractor, endpointing_ms)
+        self._ingest, self._listener = self._new_ingest(), self._new_listener()
         self._offset = 0.0  # the audio before the latest `finalize`
         self._closed = False
         self._started = False  # whether the open utterance has been announced
@@ -73,7 +73,7 @@ class Stream:
             raise ParameterError("the stream is closed")
         events = self._drain()
         self._offset = self.duration
-        self._ingest, self._listener = self._new_front_end()
+        self._ingest, self._listener = self._new_ingest(), self._new_listener()
         return [*events, Finalized(time=self._offset)]
 
     def close(self) -> list[Event]:

@@ -6,7 +6,8 @@ the audio alone, and each runs alone, so neither chunking nor another stream mov
 """
 
 import functools
-from typing import NamedTuple
+import json
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,6 +87,12 @@ class Encoder:
             for port in inputs[2:]
         ]
         self.width: int = outputs[0].shape[-1]
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """The `settings` that it was trained with, and the `speakers` that it has heard."""
+        about: dict[str, Any] = json.loads(self._session.get_modelmeta().description)
+        return about
 
     def run(self, block: Block, memory: list[Floats]) -> tuple[Floats, list[Floats]]:
         """The block's contours (tokens, width), and the memory to pass with the next block."""

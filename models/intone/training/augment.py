@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import av
 import numpy as np
@@ -12,6 +13,8 @@ from scipy import fft
 
 from intone.audio.decode import load
 from intone.frames import SAMPLE_RATE, Doubles, Floats
+
+Item = TypeVar("Item")
 
 SPEECH_BAND_HZ = (300, 3400)
 _CODECS = (("ogg", "libopus", 12_000), ("ogg", "libopus", 24_000), ("mp3", "libmp3lame", 32_000))
@@ -30,7 +33,7 @@ class World:
             speech = resample(speech, SAMPLE_RATE * rng.uniform(0.9, 1.11), SAMPLE_RATE)
         room = None
         if self.rooms and rng.random() < 0.35:
-            room = _nearer(self.rooms[rng.integers(len(self.rooms))], rng)
+            room = _nearer(pick(self.rooms, rng), rng)
         speech = _colour(speech, room, rng)
         if rng.random() < 0.35:
             speech = mix(speech, rumble(len(speech), rng), rng.uniform(5, 25))
@@ -40,12 +43,12 @@ class World:
         if rng.random() < 0.2:
             speech = telephone(speech)
         elif rng.random() < codec_share:
-            speech = recode(speech, *_CODECS[rng.integers(len(_CODECS))])
+            speech = recode(speech, *pick(_CODECS, rng))
         return speech.clip(-1, 1)
 
     def _background(self, length: int, rng: Generator) -> Floats:
         if self.noises and rng.random() < 0.7:
-            return excerpt(self.noises[rng.integers(len(self.noises))], length, rng)
+            return excerpt(pick(self.noises, rng), length, rng)
         return hiss(length, rng)
 
 
@@ -54,6 +57,10 @@ def mix(speech: Floats, noise: Floats, snr_db: float) -> Floats:
     noise = np.resize(noise, len(speech))
     ratio = _band_power(speech) / max(_band_power(noise), 1e-20)
     return speech + noise * np.float32(np.sqrt(ratio) * 10 ** (-snr_db / 20))
+
+
+def pick(items: Sequence[Item], rng: Generator) -> Item:
+    return items[int(rng.integers(len(items)))]
 
 
 def excerpt(sound: Floats, length: int, rng: Generator) -> Floats:

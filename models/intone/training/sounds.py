@@ -1,10 +1,10 @@
-"""Synthetic sounds that have a pitch and are not speech, for teaching a model when not to answer."""
+"""Synthetic sounds that have a pitch and are not speech: they teach a model when not to answer."""
 
 import numpy as np
 from numpy.random import Generator
 
 from intone.frames import SAMPLE_RATE, Doubles, Floats
-from intone.training.augment import hiss, mix
+from intone.training.augment import hiss, mix, pick
 
 _TABLE_SIZE = 2048
 
@@ -14,7 +14,7 @@ def synthetic(length: int, rng: Generator) -> Floats:
     kinds = (_hum, _horn, _engine, _siren, _beeps, _tune, _tune)
     if rng.random() < 0.04:
         return hiss(length, rng) * np.float32(rng.uniform(0.001, 0.5))
-    sound = kinds[rng.integers(len(kinds))](np.arange(length) / SAMPLE_RATE, rng)
+    sound = pick(kinds, rng)(np.arange(length) / SAMPLE_RATE, rng)
     noisy = mix(sound.astype(np.float32), hiss(length, rng), rng.uniform(5, 70))
     scaled: Floats = noisy * np.float32(10 ** rng.uniform(-2, 0) / np.abs(noisy).max(initial=1e-9))
     return scaled
@@ -82,4 +82,4 @@ def _wander(times: Doubles, turns_per_s: float, rng: Generator) -> Doubles:
 
 def _bursts(times: Doubles, rng: Generator) -> Doubles:
     cycle = times / rng.uniform(0.2, 2.5) % 1
-    return np.clip(np.minimum(cycle, rng.uniform(0.3, 0.95) - cycle) * 40, 0, 1)
+    return np.asarray((np.minimum(cycle, rng.uniform(0.3, 0.95) - cycle) * 40).clip(0, 1))

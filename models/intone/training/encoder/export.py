@@ -1,5 +1,6 @@
 """The trained network as an int8 ONNX graph that runs one block and keeps its keys and values."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ _FUSED = "com.microsoft"  # onnxruntime's own operators
 _LARGEST_WEIGHT = 63
 
 
-def export(network: Network, sample: Tokens) -> bytes:
+def export(network: Network, sample: Tokens, about: dict[str, Any]) -> bytes:
     """`sample` is training audio, which shows how large each channel gets."""
     graph = _Graph(_input_peaks(network, sample))
     width = network.stem_in.out_features
@@ -57,6 +58,7 @@ def export(network: Network, sample: Tokens) -> bytes:
         helper.make_graph(graph.nodes, "encoder", inputs, outputs, graph.weights),
         opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid(_FUSED, 1)],
         ir_version=9,
+        doc_string=json.dumps(about),
     )
     return bytes(model.SerializeToString())
 

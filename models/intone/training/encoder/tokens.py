@@ -6,7 +6,14 @@ import numpy as np
 import torch
 
 from intone.audio.ingest import Ingest
-from intone.contours.learned import CONTEXT_TOKENS, MEL_BANDS, TOKEN_FRAMES, WINDOW_SAMPLES, Block, BlockCutter
+from intone.contours.learned import (
+    CONTEXT_TOKENS,
+    MEL_BANDS,
+    TOKEN_FRAMES,
+    WINDOW_SAMPLES,
+    Block,
+    BlockCutter,
+)
 from intone.features.extractor import Extractor, Listener, VoicedSegment
 from intone.features.tape import Tape
 from intone.frames import FRAME_SAMPLES, FRAMES_PER_S, SAMPLE_RATE, Floats, Ints

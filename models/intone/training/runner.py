@@ -63,7 +63,8 @@ def on_cluster(address: str, cache: Cache, progress: Progress) -> Iterator[Runne
             client.wait_for_workers(1, timeout=_CONNECT_TIMEOUT_S)
         except (OSError, ValueError) as error:
             raise ParameterError(f"no Dask cluster is ready at {address}: {error}") from error
-        yield Runner(sum(client.nthreads().values()), client, cache, progress)
+        threads = client.nthreads()  # type: ignore[no-untyped-call]
+        yield Runner(sum(threads.values()), client, cache, progress)
 
 
 def _call(job: Callable[..., Any], *arguments: Any) -> Any:

@@ -31,6 +31,7 @@ class LdaWrapper:
         """For each set, 1 less half the Brier score of the clips' averaged posteriors."""
         known = self._weighted(self._table.with_given(anchor))
         products = self._products(known, known)
+        known_sums = self._products(known, self._members)
         given = list(range(len(self._table.given)))
         fitness = []
         for features in sets:
@@ -41,7 +42,7 @@ class LdaWrapper:
             whole = np.block([[products, across], [across.mT, self._products(new, new)]])
             kept = given + [len(given) + i for i, name in enumerate(anchor) if name in features]
             chosen = np.array([*kept, *range(len(known), len(known) + len(new))])
-            sums = np.concatenate([self._products(each, self._members) for each in (known, new)], 1)
+            sums = np.concatenate([known_sums, self._products(new, self._members)], axis=1)
             slopes = np.zeros(sums.shape, np.float32)
             slopes[:, chosen], bias = self._fit(whole[:, chosen][:, :, chosen], sums[:, chosen])
             fitness.append(self._judge(self._logits((known, new), slopes, bias)))

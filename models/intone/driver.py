@@ -10,7 +10,9 @@ from intone.events import Event, Finalized, SpeechStarted, Summary, Utterance
 
 UNKNOWN = "unknown"
 
-_FIRST_EVIDENCE = 0.25  # what a label needs to replace "unknown": about two short sentences
+# What a label needs to replace "unknown". One short outburst must not be enough.
+_FIRST_EVIDENCE = 0.25
+_FIRST_SPEECH_S = 3.0
 _LONGEST_UTTERANCE_S = 13.0  # from its start to its event, with the pause that ends it
 
 
@@ -74,7 +76,7 @@ class DriverTracker:
         """Forget everything, as for a new driver. Returns the new state, if it is a change."""
         # Running means that start from zero. Dividing by `_weight` takes that start out.
         self._evidence: dict[str, float] = {}
-        self._weight = self._arousal = self._valence = 0.0
+        self._weight = self._arousal = self._valence = self._speech_s = 0.0
         self._held_until = self._wait_until = 0.0
         self._stale_at: float = math.inf
         if self.state.label == UNKNOWN:
@@ -87,7 +89,8 @@ class DriverTracker:
         return self.reset(deadline) if time >= deadline else []
 
     def _hear(self, utterance: Utterance) -> list[DriverState]:
-        share: float = 1 - 0.5 ** ((utterance.end - utterance.start) / self._smoothing.half_life_s)
+        seconds = utterance.end - utterance.start
+        share: float = 1 - 0.5 ** (seconds / self._smoothing.half_life_s)
 
         def blend(old: float, new: float | None) -> float:
             return old + share * ((new or 0.0) - old)
@@ -99,6 +102,7 @@ class DriverTracker:
         self._weight = blend(self._weight, 1.0)
         self._arousal = blend(self._arousal, utterance.arousal)
         self._valence = blend(self._valence, utterance.valence)
+        self._speech_s += seconds
         self._stale_at = utterance.end + self._smoothing.forget_after_s
 
         label = self._choose(utterance)
@@ -120,7 +124,7 @@ class DriverTracker:
         current = self.state.label
         leader = max(self._evidence, key=self._evidence.__getitem__)
         if current == UNKNOWN:
-            needed = _FIRST_EVIDENCE
+            needed = _FIRST_EVIDENCE if self._speech_s >= _FIRST_SPEECH_S else math.inf
         else:
             needed = self._evidence[current] + self._smoothing.margin
         takes_over = self._evidence[leader] >= needed and latest.end >= self._held_until

@@ -53,6 +53,11 @@ def test_the_label_follows_what_lasts(letters, expected):
     assert [state.label for state in changes(follow(conversation(letters)))] == expected
 
 
+def test_one_outburst_gives_no_state_but_a_tirade_does():
+    assert follow([said("anger", 0, seconds=2.8, confidence=1.0)]) == []
+    assert follow([said("anger", 0, seconds=6)])[0].label == "anger"
+
+
 def test_steady_speech_gives_its_own_numbers():
     state = follow(conversation("aaa"))[-1]
     assert (state.confidence, state.arousal, state.valence, state.time) == (0.8, 0.5, -0.5, 10.0)

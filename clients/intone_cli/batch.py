@@ -14,7 +14,7 @@ from pathlib import Path
 
 import intone
 from intone import IntoneError, Profile, Result
-from intone.events import Event, collect
+from intone.events import collect
 from intone_cli.inputs import STANDARD_INPUT, audio_source
 
 _FEWEST_BYTES_TO_SHARE = 1_000_000  # less is done before other processes would have started
@@ -80,33 +80,18 @@ def _end_with_parent() -> None:
 
 def _attempt(task: Task) -> Result | IntoneError:
     try:
-        if task.plot:
-            return _analyze_and_plot(task, task.plot)
-        return recognizer(task.model).analyze(
+        reports = recognizer(task.model).events(
             audio_source(task.path),
             profile=task.profile,
             channel=task.channel,
             endpointing_ms=task.endpointing_ms,
+            interim_results=task.plot is not None,
         )
+        events = list(reports)
+        if task.plot:
+            from intone_cli.plot import draw_timeline
+
+            draw_timeline(events, recognizer(task.model).labels, task.path, task.plot)
+        return collect(events)
     except IntoneError as error:
         return error
-
-
-def _analyze_and_plot(task: Task, image: Path) -> Result:
-    from intone.audio.decode import decode
-    from intone_cli.plot import draw_timeline
-
-    open_stream = functools.partial(
-        recognizer(task.model).stream,
-        profile=task.profile,
-        channel=task.channel,
-        endpointing_ms=task.endpointing_ms,
-    )
-    stream = None
-    events: list[Event] = []
-    for samples, rate in decode(audio_source(task.path)):
-        stream = stream or open_stream(rate)
-        events += stream.feed(samples)
-    events += (stream or open_stream()).close()
-    draw_timeline(events, recognizer(task.model).labels, task.path, image)
-    return collect(events)

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from intone.contours.learned import Encoder
 from intone.errors import ModelError, ParameterError, ProfileError
-from intone.events import Result, collect
+from intone.events import Event, Result, collect
 from intone.features.extractor import DEFAULT_ENDPOINTING_MS, Extractor, Speech
 from intone.frames import SAMPLE_RATE, Floats
 from intone.model import Model
@@ -23,6 +23,13 @@ if TYPE_CHECKING:
     from intone.audio.decode import Source
 
 SHORTEST_ENROLMENT_S = 2.0
+
+
+class StreamOptions(TypedDict, total=False):
+    profile: Profile | None
+    channel: int | None
+    endpointing_ms: int
+    interim_results: bool
 
 
 class Recognizer:
@@ -75,16 +82,31 @@ class Recognizer:
 
         `channel`, from 0, picks one side of a call. `max_duration_s` limits what a file may hold.
         """
-        chunks, rate = _chunks(audio, sample_rate, max_duration_s)
-        stream = self.stream(
-            rate,
+        events = self.events(
+            audio,
+            sample_rate,
             profile=profile,
             channel=channel,
             endpointing_ms=endpointing_ms,
+            max_duration_s=max_duration_s,
             interim_results=False,
         )
-        events = [event for chunk in chunks for event in stream.feed(chunk)]
-        return collect([*events, *stream.close()])
+        return collect(list(events))
+
+    def events(
+        self,
+        audio: "Source | ArrayLike",
+        sample_rate: int | None = None,
+        *,
+        max_duration_s: float | None = None,
+        **options: Unpack[StreamOptions],
+    ) -> Iterator[Event]:
+        """What a stream with these options reports on a recording, as it is read."""
+        chunks, rate = _chunks(audio, sample_rate, max_duration_s)
+        stream = self.stream(rate, **options)
+        for chunk in chunks:
+            yield from stream.feed(chunk)
+        yield from stream.close()
 
     def stream(
         self,

@@ -1,11 +1,13 @@
 """Small corpora of real speech, and made-up examples whose right answers are known."""
 
 import csv
+import json
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import onnx.parser
 
 from intone.training.corpora import Clip
 from intone.training.examples import Examples
@@ -34,6 +36,18 @@ def write_manifest(path, records, header=("path", "speaker", "label")):
 def intone(*arguments):
     command = [sys.executable, "-m", "intone_cli", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def mel_encoder(speakers):
+    """An encoder whose 80 contours are just the mel bands that it is given."""
+    graph = onnx.parser.parse_model("""
+        <ir_version: 9, opset_import: ["" : 17]>
+        mels (float[frames, 80] mel, int64[tokens] positions) => (float[frames, 80] contours) {
+            contours = Identity(mel)
+        }
+    """)
+    graph.doc_string = json.dumps({"settings": {}, "speakers": speakers})
+    return graph.SerializeToString()
 
 
 def made_up(values, targets, speakers=6):

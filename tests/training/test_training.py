@@ -17,10 +17,10 @@ from intone.training.corpora import read_corpora
 from intone.training.evaluate import evaluate_model
 from intone.training.extraction import Describer, extract
 from intone.training.papers import paper_examples, schuller, shami
-from intone.training.recipe import Evolution, Features, Search, Selection, load_recipe
+from intone.training.recipe import Evolution, Features, Gate, Search, Selection, load_recipe
 from intone.training.runner import Runner, on_cluster
 from tests.support import clips, data
-from tests.training.samples import LABELS, intone, rows, write_manifest
+from tests.training.samples import LABELS, intone, mel_encoder, rows, write_manifest
 
 RECIPE = """
 [features]
@@ -45,6 +45,16 @@ synthetic = 60
 [affect]
 "<B>Cross" = [0.9, -0.9]
 """
+LEARNED_RECIPE = """
+encoder = "mels.onnx"
+[features]
+keep = ["utterance.learned*"]
+candidates = ["@shami", "segment.learned1_*"]
+[selection]
+max_features = 2
+shortlist = 2
+"""
+HUM = 0.3 * (np.arange(32_000) / 16_000 * 120 % 1 - 0.5)
 CROSS = "<b>cross"
 PITCH = Describer(("segment.pitch_mean",))
 
@@ -77,8 +87,7 @@ def test_a_trained_model_recognises_a_new_speaker_and_ignores_hum(trained):
     angry = [recognizer.analyze(path) for path in clips("emodb", speaker="emodb-14", label="anger")]
     assert np.mean([result.label == CROSS for result in angry]) > 0.8
     assert np.mean([result.arousal for result in angry]) > 0.5
-    hum = 0.3 * (np.arange(32_000) / 16_000 * 120 % 1 - 0.5)
-    assert recognizer.analyze(hum, 16_000).label is None
+    assert recognizer.analyze(HUM, 16_000).label is None
 
 
 def test_a_trained_model_takes_profiles(trained):
@@ -138,6 +147,27 @@ def test_no_speakers_and_no_speech_are_both_mentioned(tmp_path, caplog):
     assert trained.evaluation.no_result == [1, 0, 0]
     assert trained.model.enrolled is None
     assert evaluate_model(corpus, trained.model, Runner()).no_result == [1, 0, 0]
+
+
+def test_learned_features_are_kept_while_the_search_adds_others(manifest, tmp_path):
+    (tmp_path / "mels.onnx").write_bytes(mel_encoder(speakers=["emodb-03"]))
+    (tmp_path / "learned.toml").write_text(LEARNED_RECIPE)
+    recipe = load_recipe(tmp_path / "learned.toml")
+    trained = pipeline.train(read_corpora([manifest]), recipe, Runner(), "m")
+    features = trained.model.emotion.features
+    assert [name.startswith("utterance.learned") for name in features[:161]] == [True] * 160 + [
+        False
+    ]
+    assert sorted(trained.evaluation.by_speaker) == ["emodb-11", "emodb-13", "emodb-16"]
+    angry = clips("emodb", speaker="emodb-14", label="anger")[0]
+    assert Recognizer(trained.model).analyze(angry).label == "anger"
+
+
+def test_a_recipe_borrows_a_gate_when_it_is_given_no_sounds(manifest):
+    recipe = replace(load_recipe("utterance"), gate=Gate(borrow="classic"))
+    recognizer = Recognizer(pipeline.train(read_corpora([manifest]), recipe, Runner(), "m").model)
+    assert recognizer.analyze(HUM, 16_000).label is None
+    assert recognizer.analyze(rows()[0][0]).label == "anger"
 
 
 def test_a_pattern_that_matches_nothing_stops_the_run(manifest):

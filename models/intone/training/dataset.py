@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from intone.frames import Doubles, Flags, Floats, Ints
+from intone.training.corpora import has_everyday_speech
 from intone.training.examples import Examples
 from intone.training.folds import assign_folds
 from intone.training.recipe import Recipe, Weights
@@ -19,6 +20,7 @@ class Dataset:
     weights: Doubles
     folds: Ints  # for what a classifier must measure on rows that it has not seen
     label_count: int
+    tree: Ints | None = None  # the forks of an SVM-tree, where they are settled already
 
     def subset(self, rows: Flags | Ints) -> "Dataset":
         return replace(
@@ -56,5 +58,7 @@ def clip_weights(examples: Examples, settings: Weights) -> Doubles:
         mean_counts = counts.sum(axis=1) / np.count_nonzero(counts, axis=1).clip(min=1)
         weights *= mean_counts[corpora] / counts[corpora, examples.targets].clip(min=1)
     weights *= [settings.labels.get(clip.label, 1.0) for clip in examples.clips]
+    if has_everyday_speech(examples.clips):
+        weights *= [settings.beside_everyday.get(clip.label, 1.0) for clip in examples.clips]
     scaled: Doubles = weights * (examples.originals.sum() / weights.sum())
     return scaled

@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from msgspec import structs
 
 from intone.classifiers.aggregation import Aggregation, aggregate
-from intone.frames import Doubles, Flags, Floats
+from intone.frames import Doubles, Flags, Floats, Ints
 from intone.model import Head
 from intone.scorer import BoundHead
 from intone.training.dataset import dataset
@@ -20,10 +21,13 @@ from intone.training.recipe import Recipe
 ENROLMENT_CLIPS = 3
 
 
-def fit_head(examples: Examples, features: Sequence[str], recipe: Recipe) -> Head:
+def fit_head(
+    examples: Examples, features: Sequence[str], recipe: Recipe, tree: Ints | None = None
+) -> Head:
     examples = examples.rows_for(features)
     values, centre, scale = standardised(examples.rows, examples.variables, features)
-    classifier = fit_classifier(dataset(examples, values, recipe), recipe.classifier, recipe.seed)
+    data = replace(dataset(examples, values, recipe), tree=tree)
+    classifier = fit_classifier(data, recipe.classifier, recipe.seed)
     return Head(features=list(features), centre=centre, scale=scale, classifier=classifier)
 
 
@@ -40,23 +44,25 @@ def fit_enrolled_head(examples: Examples, head: Head, recipe: Recipe) -> Head | 
         return None
     examples, values = examples.subset(enrolled), values[enrolled[examples.row_clips]]
     values -= (np.float32(weight) * baselines[enrolled])[examples.row_clips]
-    classifier = fit_classifier(dataset(examples, values, recipe), recipe.classifier, recipe.seed)
+    weights = structs.replace(recipe.weights, beside_everyday=recipe.profiles.beside_everyday)
+    data = dataset(examples, values, structs.replace(recipe, weights=weights))
+    classifier = fit_classifier(data, recipe.classifier, recipe.seed)
     return replace(head, classifier=classifier, baseline_weight=weight, temperature=1.0)
 
 
 def speaker_baselines(examples: Examples, values: Floats, recipe: Recipe) -> tuple[Floats, Flags]:
-    """For each clip, a profile from other, neutral clips by its speaker; and which have one."""
+    """For each clip, a profile from other, neutral clips by its speaker; and which have one.
+
+    Later copies have none, as each is in a voice of its own.
+    """
     sums = np.zeros((len(examples.clips), values.shape[1]), np.float32)
     voiced_s = np.bincount(examples.row_clips, examples.durations, len(examples.clips))
-    sessions = [
-        (clip.corpus, clip.speaker, clip.copy if clip.copy == SHARED_CHANNEL_COPY else 0)
-        for clip in examples.clips
-    ]
+    sessions = [(clip.corpus, clip.speaker, clip.copy) for clip in examples.clips]
     calm = defaultdict(list)
     first_rows = np.searchsorted(examples.row_clips, np.arange(len(examples.clips) + 1))
     for index, (clip, session) in enumerate(zip(examples.clips, sessions, strict=True)):
         is_calm = clip.speaker and clip.label == recipe.profiles.neutral
-        if is_calm and clip.copy == session[2] and voiced_s[index]:
+        if is_calm and clip.copy <= SHARED_CHANNEL_COPY and voiced_s[index]:
             rows = slice(*first_rows[index : index + 2])
             sums[index] = examples.durations[rows] @ values[rows]
             calm[session].append(index)

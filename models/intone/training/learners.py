@@ -31,7 +31,8 @@ def fit_linear(data: Dataset, learner: Learner) -> Linear:
     present = np.unique(data.targets)
     bias[present] = 0
     if len(present) > 1:
-        regression = LogisticRegression(C=learner.c, tol=3e-4, max_iter=300)
+        c = 1 / (2 * learner.decay * data.weights.sum()) if learner.decay else learner.c
+        regression = LogisticRegression(C=c, tol=3e-4, max_iter=300)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             regression.fit(data.features, data.targets, data.weights)
         fitted = present[-len(regression.intercept_) :]  # two labels have one logit

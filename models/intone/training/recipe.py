@@ -42,6 +42,7 @@ class Features(_Table, frozen=True):
 class Learner(_Table, frozen=True):
     kind: Literal["linear", "lda", "knn", "svm", "svm_tree"] = "linear"
     c: Positive = 1.0  # smaller regularises more
+    decay: Positive | None = None  # for `linear`: sets `c` to suit the corpus's size
     shrinkage: Shrinkage = 0.3
     degree: Annotated[int, Meta(ge=1, le=5)] = 2
     neighbours: AtLeastOne = 10
@@ -91,6 +92,7 @@ class Weights(_Table, frozen=True):
     balance: bool = True  # labels weigh alike, and a clip's segments share its weight
     corpora: dict[str, Positive] = field(default_factory=dict)
     labels: dict[str, Positive] = field(default_factory=dict)
+    beside_everyday: dict[str, Positive] = field(default_factory=dict)  # by label
 
 
 class Validation(_Table, frozen=True):
@@ -102,6 +104,7 @@ class Validation(_Table, frozen=True):
 class Profiles(_Table, frozen=True):
     baseline_weight: Share = 0.8
     neutral: str = "neutral"
+    beside_everyday: dict[str, Positive] = field(default_factory=dict)  # for the enrolled head
 
 
 class Gate(_Table, frozen=True):
@@ -134,7 +137,7 @@ class Recipe(_Table, frozen=True):
     sounds: Sounds = Sounds()
     weights: Weights = field(default_factory=Weights)
     validation: Validation = Validation()
-    profiles: Profiles = Profiles()
+    profiles: Profiles = field(default_factory=Profiles)
     gate: Gate | None = None
     affect: dict[str, tuple[Coordinate, Coordinate]] = field(default_factory=dict)
     credits: dict[str, Credit] = field(default_factory=dict)  # by corpus, or kind of sound
@@ -162,8 +165,16 @@ def load_recipe(recipe: str | os.PathLike[str]) -> Recipe:
         sounds=Sounds(**beside),
         labels=tuple(map(normalised, loaded.labels)),
         affect=_by_label(loaded.affect),
-        weights=replace(loaded.weights, labels=_by_label(loaded.weights.labels)),
-        profiles=replace(loaded.profiles, neutral=normalised(loaded.profiles.neutral)),
+        weights=replace(
+            loaded.weights,
+            labels=_by_label(loaded.weights.labels),
+            beside_everyday=_by_label(loaded.weights.beside_everyday),
+        ),
+        profiles=replace(
+            loaded.profiles,
+            neutral=normalised(loaded.profiles.neutral),
+            beside_everyday=_by_label(loaded.profiles.beside_everyday),
+        ),
     )
 
 

@@ -25,7 +25,8 @@ def fit_pairwise_svm(data: Dataset, learner: Learner) -> PairwiseSvm:
 
 
 def fit_svm_tree(data: Dataset, learner: Learner) -> SvmTree:
-    return SvmTree(**_fit_machines(data, grow_tree(pairwise_confusion(data, learner)), learner))
+    sides = grow_tree(pairwise_confusion(data, learner)) if data.tree is None else data.tree
+    return SvmTree(**_fit_machines(data, sides, learner))
 
 
 def pairwise_confusion(data: Dataset, learner: Learner) -> Doubles:

@@ -13,7 +13,7 @@ from intone.training.dataset import clip_weights
 from intone.training.examples import Examples
 from intone.training.folds import assign_folds, feasible
 from intone.training.heads import fit_enrolled_head, fit_head, head_scores
-from intone.training.recipe import Recipe
+from intone.training.recipe import Recipe, Weights
 from intone.training.runner import Runner
 from intone.training.search import choose_features
 
@@ -74,12 +74,15 @@ def strangers(
 
 
 def fit_temperature(examples: Examples, scores: Doubles, recipe: Recipe) -> float:
-    """The temperature under which held-out scores make the true labels most likely."""
-    scored = ~np.isnan(scores[:, 0])
+    """The temperature under which held-out scores make the true labels most likely.
+
+    Degraded copies are harder than most real speech, and would make the model timid.
+    """
+    scored = ~np.isnan(scores[:, 0]) & examples.originals[examples.clip_of]
     if not scored.any():
         return 1.0
     scores, clips = scores[scored], examples.clip_of[scored]
-    weights = clip_weights(examples, recipe.weights)[clips]
+    weights = _plain_weights(examples, recipe)[clips]
     truth = (np.arange(len(scores)), examples.targets[clips])
 
     def loss(log_temperature: float) -> float:
@@ -96,10 +99,15 @@ def certain_from(examples: Examples, calibrated: Doubles, recipe: Recipe) -> flo
     """The least confidence above which results are right as often as the recipe asks."""
     confidence = calibrated.max(axis=1)
     order = np.argsort(-confidence, kind="stable")
-    weights = clip_weights(examples, recipe.weights)[examples.clip_of][order]
+    weights = _plain_weights(examples, recipe)[examples.clip_of][order]
     right = (calibrated.argmax(axis=1) == examples.targets[examples.clip_of])[order]
     accurate = (weights * right).cumsum() >= recipe.validation.certain_accuracy * weights.cumsum()
     return round(max(float(confidence[order][accurate].min(initial=1.0)), _LEAST_CERTAIN), 3)
+
+
+def _plain_weights(examples: Examples, recipe: Recipe) -> Doubles:
+    """A recipe's factors steer the fit. They must not bend the measure of it."""
+    return clip_weights(examples, Weights(balance=recipe.weights.balance))
 
 
 def _log_tempered(scores: Doubles, temperature: float) -> Doubles:

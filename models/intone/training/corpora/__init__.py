@@ -1,7 +1,7 @@
 """From what a user names to a checked list of labelled clips."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
@@ -10,7 +10,16 @@ from intone.training.corpora.clip import Clip, listing, normalised
 from intone.training.corpora.folders import read_folder
 from intone.training.corpora.manifest import MANIFEST_NAME, read_manifest
 
-__all__ = ["Clip", "check_trainable", "listing", "normalised", "read_corpora", "with_labels"]
+__all__ = [
+    "Clip",
+    "check_trainable",
+    "has_everyday_speech",
+    "labels_by_corpus",
+    "listing",
+    "normalised",
+    "read_corpora",
+    "with_labels",
+]
 
 FEWEST_CLIPS = 5  # of a label
 
@@ -35,6 +44,18 @@ def with_labels(clips: Sequence[Clip], labels: Collection[str]) -> list[Clip]:
     if others:
         _log.warning("Left out %d clips labelled %s.", len(clips) - len(kept), others)
     return kept
+
+
+def labels_by_corpus(clips: Sequence[Clip]) -> dict[str, set[str]]:
+    labels = defaultdict(set)
+    for clip in clips:
+        labels[clip.corpus].add(clip.label)
+    return labels
+
+
+def has_everyday_speech(clips: Sequence[Clip]) -> bool:
+    """Whether some corpus is all assumed to be neutral, and not acted."""
+    return {"neutral"} in labels_by_corpus(clips).values()
 
 
 def check_trainable(clips: Iterable[Clip], labels: Sequence[str]) -> None:

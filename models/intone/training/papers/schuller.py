@@ -19,7 +19,7 @@ from intone.training.papers.hybrid import Hybrid
 from intone.training.papers.protocol import PROTOCOLS, Finding, splits, under
 from intone.training.recipe import Evolution, FoldsBy, Recipe, load_recipe
 from intone.training.runner import Runner
-from intone.training.search import choose_features
+from intone.training.search import choose_features, search_table, tree_for
 from intone.training.variables import all_variables, matching
 
 FEATURES = matching(["utterance.@schuller"], all_variables())
@@ -51,16 +51,19 @@ def reproduce_schuller(examples: Examples, corpus: str, runner: Runner) -> Itera
 
 
 def _stages(examples: Examples, recipe: Recipe, runner: Runner) -> list[str]:
-    """The paper searches once, on the folds that it reports. By speakers, each fold searches."""
+    """The paper grows one tree and searches once, for all folds. By speakers, each does its own."""
     by: FoldsBy = recipe.validation.by
     search = partial(_feature_sets, recipe=recipe, runner=runner)
-    shared = search(examples) if by == "stratified" else None
+    shared = tree = None
+    if by == "stratified":
+        shared = search(examples)
+        tree = tree_for(search_table(examples, [], FEATURES, recipe), recipe)
     decisions = np.empty((len(_TABLE_3), len(examples.clips)), np.int64)
     folds: list[Flags] = []
     sizes = []
     for known, unseen, clips in runner.track(splits(examples, recipe), 10, PROTOCOLS[by]):
         sets = shared or search(known)
-        decisions[:, clips] = [_static(known, unseen, features, recipe) for features in sets]
+        decisions[:, clips] = [_static(known, unseen, features, recipe, tree) for features in sets]
         folds.append(clips)
         sizes.append([len(features) for features in sets])
     by_fold = np.array([(decisions == examples.targets)[:, clips].mean(axis=1) for clips in folds])
@@ -81,8 +84,14 @@ def _t_test(after: Floats, before: Floats) -> str:
     return "; no change" if (after == before).all() else f"; p {ttest_rel(after, before)[1]:.3f}"
 
 
-def _static(known: Examples, unseen: Examples, features: Sequence[str], recipe: Recipe) -> Ints:
-    head = fit_head(known, features, recipe)
+def _static(
+    known: Examples,
+    unseen: Examples,
+    features: Sequence[str],
+    recipe: Recipe,
+    tree: Ints | None = None,
+) -> Ints:
+    head = fit_head(known, features, recipe, tree)
     return decide(clip_scores(unseen, head_scores(unseen, head, recipe)))
 
 

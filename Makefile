@@ -22,7 +22,7 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --editable '.[cluster,encoder,peers,dev]'
 	touch $@ .venv/.installed
 
 # The bundled models, from the corpora. Both resume after an interruption.

@@ -55,7 +55,7 @@ def on_cluster(address: str, cache: Cache, progress: Progress) -> Iterator[Runne
     try:
         from distributed import Client
     except ImportError as error:
-        raise ParameterError("a scheduler needs Dask: pip install 'intone[cluster]'") from error
+        raise ParameterError("a scheduler needs Dask, from Intone's `cluster` extra") from error
     with ExitStack() as stack:
         try:
             client = Client(address, timeout=_CONNECT_TIMEOUT_S)  # type: ignore[no-untyped-call]

@@ -57,12 +57,13 @@ class Peer:
         self._scaler = StandardScaler().fit(features)
         features = self._standardise(features)
         self._plain = linear().fit(features, labels)
+        enrolled = np.zeros(len(rows), bool)
         for speaker in set(speakers):
-            features[speakers == speaker] -= features[
-                (speakers == speaker) & (labels == "neutral")
-            ][:3].mean(axis=0)
-        several = np.array([np.sum(speakers == speaker) > 3 for speaker in speakers])
-        self._enrolled = linear().fit(features[several], labels[several])
+            calm = features[(speakers == speaker) & (labels == "neutral")]
+            if len(calm) > 3:
+                features[speakers == speaker] -= calm[:3].mean(axis=0)
+                enrolled |= speakers == speaker
+        self._enrolled = linear().fit(features[enrolled], labels[enrolled])
 
     def enroll(self, clips):
         return self._standardise([compare(clip) for clip in clips]).mean(axis=0)

@@ -1,7 +1,6 @@
 """What `train`, `evaluate` and `reproduce` share: options, the runner and printed results."""
 
 import logging
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -61,12 +60,11 @@ class _Notes(logging.Handler):
 def running(workers: int | None, scheduler: str | None, cache: Path | None) -> Iterator["Runner"]:
     import joblib
 
-    from intone.training.cache import Cache
+    from intone.training.cache import Cache, usual_folder
     from intone.training.runner import Runner, on_cluster
 
     logging.getLogger("intone.training").addHandler(_Notes())
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    kept = Cache(cache or caches / "intone")
+    kept = Cache(cache or usual_folder())
     with progress_bars() as bars:
         if scheduler:
             with on_cluster(scheduler, kept, bars) as runner:

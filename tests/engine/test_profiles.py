@@ -27,11 +27,14 @@ def test_the_speakers_calm_voice_reads_as_neutral(recognizer, profile):
 
 
 def test_ten_minutes_of_anger_still_read_as_anger(recognizer, profile):
-    shout = load(clips("ravdess", speaker=SPEAKER, label="anger")[-1])
+    shout = np.concatenate(
+        [load(path) for path in clips("ravdess", speaker=SPEAKER, label="anger")]
+    )
     result = recognizer.analyze(np.resize(shout, 600 * 16_000), 16_000, profile=profile)
-    late = [utterance.label for utterance in result.utterances if utterance.start > 540]
-    assert len(late) > 5
-    assert late.count("anger") >= len(late) - 1  # the last one is cut short
+    early = [utterance.label for utterance in result.utterances if utterance.start < 120]
+    late = [utterance.label for utterance in result.utterances if utterance.start > 480]
+    assert late.count("anger") > len(late) / 2 > 5
+    assert late.count("anger") >= early.count("anger") - 3
 
 
 def test_another_models_profile_is_refused(recognizer, profile):

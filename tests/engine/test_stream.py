@@ -10,6 +10,9 @@ from hypothesis import strategies as st
 import intone
 from intone.audio.decode import load
 from intone.events import collect
+from intone.features.expressions import SCOPES
+from intone.features.functionals import LENGTH_DEPENDENT, LEVEL_DEPENDENT
+from intone.storage import load_model
 from intone.training.augment import resample
 from tests.support import clips
 
@@ -170,3 +173,11 @@ def size_of(stream):
         elif type(item).__module__.startswith("intone"):
             pending += vars(item).values()
     return total
+
+
+@pytest.mark.parametrize("name", ["default", "classic"])
+def test_a_bundled_model_does_not_judge_by_gain_or_length(name):
+    unwanted = {f"{scope}.{feature}" for scope in SCOPES for feature in LEVEL_DEPENDENT}
+    unwanted |= {f"utterance.{feature}" for feature in LENGTH_DEPENDENT}
+    assert "utterance.duration" in unwanted
+    assert not unwanted.intersection(load_model(name).variables)

@@ -64,3 +64,6 @@ _EXTRAS = (
 NAMES = tuple(dict.fromkeys((*ACOUSTIC_FEATURES, *SEGMENT_MEASURES, *_EXTRAS)))
 
 LEVEL_DEPENDENT = frozenset({"elongation_mean", "energy_mean", "energy_max"})
+
+# Sums over the span, which grow with its length.
+LENGTH_DEPENDENT = tuple(name for name in NAMES if name.endswith(("duration", "_variation")))

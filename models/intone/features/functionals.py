@@ -9,11 +9,18 @@ from intone.contours.stage import Presence
 from intone.contours.tracker import COLUMN_GROUPS, COLUMN_PRESENCE, COLUMNS
 from intone.errors import ParameterError
 from intone.features import moments
-from intone.features.catalogue import ACOUSTIC_FEATURES, LEVEL_DEPENDENT, NAMES, SEGMENT_MEASURES
+from intone.features.catalogue import (
+    ACOUSTIC_FEATURES,
+    LENGTH_DEPENDENT,
+    LEVEL_DEPENDENT,
+    NAMES,
+    SEGMENT_MEASURES,
+)
 from intone.frames import Doubles, Floats
 
 __all__ = [
     "ACOUSTIC_FEATURES",
+    "LENGTH_DEPENDENT",
     "LEVEL_DEPENDENT",
     "NAMES",
     "SEGMENT_MEASURES",

@@ -26,6 +26,7 @@ class World:
 
     noises: Sequence[Floats] = ()
     rooms: Sequence[Floats] = ()
+    driving: bool = False  # car rumble is then more frequent, and louder
 
     def degrade(self, speech: Floats, rng: Generator, *, codec_share: float = 0.15) -> Floats:
         """The same speech as it might reach a service, at about the same length."""
@@ -35,8 +36,9 @@ class World:
         if self.rooms and rng.random() < 0.35:
             room = _nearer(pick(self.rooms, rng), rng)
         speech = _colour(speech, room, rng)
-        if rng.random() < 0.35:
-            speech = mix(speech, rumble(len(speech), rng), rng.uniform(5, 25))
+        rumble_share, snr_db = (0.7, (3, 15)) if self.driving else (0.35, (5, 25))
+        if rng.random() < rumble_share:
+            speech = mix(speech, rumble(len(speech), rng), rng.uniform(*snr_db))
         if rng.random() < 0.5:
             speech = mix(speech, self._background(len(speech), rng), rng.uniform(10, 40))
         speech = speech * np.float32(10 ** rng.uniform(-1.5, 0.1) / _peak(speech))

@@ -1,6 +1,7 @@
 """Finished work, kept on disk, so that a repeated or interrupted run does not do it again."""
 
 import hashlib
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -12,6 +13,10 @@ from intone.errors import ParameterError
 
 RELEASE = version("intone")
 _LOCK_TIMEOUT_S = 60
+
+
+def usual_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "intone"
 
 
 def digest(*parts: object) -> str:

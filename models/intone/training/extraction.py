@@ -87,7 +87,7 @@ class Describer:
         probe = (0.3 * glide + 0.003 * hiss(SAMPLE_RATE, rng)).astype(np.float32)
         plain = digest(self.wanted, self.encoder, _pack(self.describe([(probe, SAMPLE_RATE)])))
         sounds = (*self.world.noises, *self.world.rooms, self.world.degrade(probe, rng))
-        return plain, digest(plain, *(sound.tobytes() for sound in sounds))
+        return plain, digest(plain, self.world.driving, *(sound.tobytes() for sound in sounds))
 
     def _describe_file(self, content: bytes, seeds: list[int | None]) -> list[bytes] | str:
         try:

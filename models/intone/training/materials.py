@@ -37,7 +37,8 @@ def load_materials(recipe: Recipe) -> Materials:
     check_patterns(gate_patterns, variables)
     kept, candidates = split_variables(features, variables)
     wanted = {*kept, *candidates, *gate_variables(recipe, variables)}
-    world = World(load_sounds(recipe.sounds.noise), load_sounds(recipe.sounds.rooms))
+    noises, rooms = load_sounds(recipe.sounds.noise), load_sounds(recipe.sounds.rooms)
+    world = World(noises, rooms, recipe.augmentation.driving)
     nonspeech = load_sounds(recipe.sounds.nonspeech)
     if nonspeech and not gate:
         raise CorpusError("non-speech sounds train the gate, and this recipe has no [gate] table")

@@ -78,6 +78,7 @@ class Evolution(_Table, frozen=True):
 
 class Augmentation(_Table, frozen=True):
     copies: Annotated[int, Meta(ge=0, le=100)] = 0
+    driving: bool = False  # most copies get loud car rumble
 
 
 class Sounds(_Table, frozen=True):
@@ -98,6 +99,7 @@ class Weights(_Table, frozen=True):
 class Validation(_Table, frozen=True):
     by: FoldsBy = "speakers"
     folds: Several = 5
+    calibrate_on_copies: bool = False
     certain_accuracy: Share = 0.7  # of the results that are not called uncertain
 
 

@@ -74,11 +74,9 @@ def strangers(
 
 
 def fit_temperature(examples: Examples, scores: Doubles, recipe: Recipe) -> float:
-    """The temperature under which held-out scores make the true labels most likely.
-
-    Degraded copies are harder than most real speech, and would make the model timid.
-    """
-    scored = ~np.isnan(scores[:, 0]) & examples.originals[examples.clip_of]
+    """The temperature under which held-out scores make the true labels most likely."""
+    counted = examples.originals | recipe.validation.calibrate_on_copies
+    scored = ~np.isnan(scores[:, 0]) & counted[examples.clip_of]
     if not scored.any():
         return 1.0
     scores, clips = scores[scored], examples.clip_of[scored]

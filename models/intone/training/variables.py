@@ -13,6 +13,7 @@ _SETS: dict[str, Sequence[str]] = {
     "@shami": functionals.SEGMENT_MEASURES,
     "@schuller": functionals.ACOUSTIC_FEATURES,
     "@level": sorted(functionals.LEVEL_DEPENDENT),
+    "@length": functionals.LENGTH_DEPENDENT,
     "@classic": functionals.NAMES,
 } | {
     f"@{group}": [name for name in functionals.NAMES if functionals.group_of(name) == group]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +15,8 @@ from torch.utils.data import Dataset
 from intone.contours.learned import CONTEXT_TOKENS, Block
 from intone.frames import SAMPLE_RATE, Doubles, Floats, Ints
 from intone.training.augment import World, excerpt
-from intone.training.encoder.lessons import Piece, labels_by_corpus
+from intone.training.corpora import labels_by_corpus
+from intone.training.encoder.lessons import Piece
 from intone.training.encoder.network import Tokens
 from intone.training.encoder.settings import Settings
 from intone.training.encoder.tokens import TOKEN_SAMPLES, first_context, pack
@@ -50,10 +51,11 @@ class Batches(Dataset[Batch]):
 
     def __getitem__(self, step: int) -> Batch:
         rng, size = np.random.default_rng([self.settings.seed, step]), self.settings.batch_tokens
+        world = replace(self.world, driving=step >= self.settings.steps)
         drawn: list[tuple[list[Block], Tensor, Piece | None]] = []
         while sum(len(targets) for _, targets, _ in drawn) < size:
             is_other = rng.random() < self.settings.other_sound_share
-            example = self._other_sound(rng) if is_other else self._speech(rng)
+            example = (self._other_sound if is_other else self._speech)(world, rng)
             if example[0]:
                 drawn.append(example)
         contexts, targets, pieces = zip(*drawn, strict=True)
@@ -71,18 +73,18 @@ class Batches(Dataset[Batch]):
             ),
         )
 
-    def _speech(self, rng: Generator) -> tuple[list[Block], Tensor, Piece]:
+    def _speech(self, world: World, rng: Generator) -> tuple[list[Block], Tensor, Piece]:
         index = int(np.searchsorted(self._cumulative_odds, rng.random()))
         piece = self.pieces[index]
         skipped = rng.integers(max(len(piece.samples) - _CONTEXT_SAMPLES, 0) // TOKEN_SAMPLES + 1)
         clean = piece.samples[skipped * TOKEN_SAMPLES :][:_CONTEXT_SAMPLES]
-        blocks, centres = self._hear(clean, rng)
+        blocks, centres = self._hear(clean, world, rng)
         rows = self.targets[index]
         places = torch.from_numpy(skipped + centres / TOKEN_SAMPLES - 0.5).clamp(0, len(rows) - 1)
         below, above = rows[places.floor().long()].float(), rows[places.ceil().long()].float()
         return blocks, below.lerp(above, places.frac().float()[:, None]), piece
 
-    def _other_sound(self, rng: Generator) -> tuple[list[Block], Tensor, None]:
+    def _other_sound(self, world: World, rng: Generator) -> tuple[list[Block], Tensor, None]:
         length = round(rng.uniform(SAMPLE_RATE, _CONTEXT_SAMPLES))
         if not self.other_sounds or rng.random() < _SYNTHETIC_SHARE:
             sound = synthetic(length, rng)
@@ -91,14 +93,14 @@ class Batches(Dataset[Batch]):
             sound = excerpt(
                 self.other_sounds[rng.choice(len(odds), p=odds / odds.sum())], length, rng
             )
-        blocks, centres = self._hear(sound, rng)
+        blocks, centres = self._hear(sound, world, rng)
         return blocks, torch.zeros(len(centres), self.targets[0].shape[1]), None
 
-    def _hear(self, clean: Floats, rng: Generator) -> tuple[list[Block], Ints]:
+    def _hear(self, clean: Floats, world: World, rng: Generator) -> tuple[list[Block], Ints]:
         """The blocks of a degraded copy, and where in `clean` each token lies."""
         sound = clean
         if rng.random() < self.settings.degraded_share:
-            sound = self.world.degrade(clean, rng, codec_share=_CODEC_SHARE)
+            sound = world.degrade(clean, rng, codec_share=_CODEC_SHARE)
         blocks, centres = first_context(sound)
         return blocks, centres * len(clean) // len(sound)
 

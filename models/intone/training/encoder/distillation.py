@@ -77,23 +77,32 @@ def _train(batches: Batches, checkpoint: Path, runner: Runner) -> Student:
         for name, part in parts.items():
             part.load_state_dict(saved[name])
 
-    steps = range(done, settings.steps)
+    steps = range(done, settings.all_steps)
     loader = DataLoader(batches, None, sampler=steps, num_workers=min(runner.workers - 1, 1))
     for step, batch in enumerate(runner.track(loader, len(steps), "Distilling"), done + 1):
         torch.manual_seed(step)
-        decay = 0.55 + 0.45 * math.cos(math.pi * step / settings.steps)
         for group, rate in zip(optimiser.param_groups, rates, strict=True):
-            group["lr"] = rate * decay * min(step / _WARM_UP_STEPS, 1)
+            group["lr"] = rate * _rate_share(step, settings)
         optimiser.zero_grad()
         student(batch).backward()
         optimiser.step()
-        if step % _AVERAGING_STEPS == 0 or step == settings.steps:
+        if step % _AVERAGING_STEPS == 0 or step == settings.all_steps:
             _blend(
                 average, student, max(_AVERAGING_SHARE, _WARM_UP_STEPS / (step + _WARM_UP_STEPS))
             )
-        if step % _CHECKPOINT_STEPS == 0 or step == settings.steps:
+        if step % _CHECKPOINT_STEPS == 0 or step == settings.all_steps:
             _save({"steps": step} | {n: part.state_dict() for n, part in parts.items()}, checkpoint)
     return average
+
+
+def _rate_share(step: int, settings: Settings) -> float:
+    """A warm-up and a cosine decay, then both again at half the height for the driving steps."""
+    height, length = 1.0, settings.steps
+    if step > settings.steps:
+        height, length, step = 0.5, settings.all_steps - settings.steps, step - settings.steps
+    return (
+        height * min(step / _WARM_UP_STEPS, 1) * (0.55 + 0.45 * math.cos(math.pi * step / length))
+    )
 
 
 def _optimiser(student: Student, rate: float) -> torch.optim.Optimizer:

@@ -1,7 +1,6 @@
 """What the student learns from: pieces of clean speech, each with the teacher's view of it."""
 
 import zlib
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +12,7 @@ from torch import Tensor
 from intone.audio.decode import load
 from intone.contours.learned import LEAD_FRAMES
 from intone.frames import FRAME_SAMPLES, SAMPLE_RATE, Doubles, Floats
-from intone.training.corpora import Clip
+from intone.training.corpora import Clip, labels_by_corpus
 from intone.training.encoder.settings import Settings
 from intone.training.encoder.teacher import Teacher
 from intone.training.encoder.tokens import voiced_spans
@@ -35,13 +34,6 @@ class Piece:
 def without_held_out_speakers(clips: Sequence[Clip]) -> list[Clip]:
     """Some speakers stay unheard, so that a model can be calibrated on strangers."""
     return [clip for clip in clips if zlib.crc32(clip.speaker.encode()) % _HELD_OUT_ONE_IN]
-
-
-def labels_by_corpus(clips: Sequence[Clip]) -> dict[str, set[str]]:
-    labels = defaultdict(set)
-    for clip in clips:
-        labels[clip.corpus].add(clip.label)
-    return labels
 
 
 def make_pieces(clips: Sequence[Clip], runner: Runner) -> list[Piece]:

@@ -51,8 +51,8 @@ class Layer(nn.Module):
         attended = functional.scaled_dot_product_attention(queries, keys, values, visible)
         attended = attended.transpose(1, 2).reshape(len(rows), -1).index_select(0, slots)
         hidden = hidden + self.attention_out(attended)
-        hidden = hidden + self.feed_out(functional.gelu(self.feed_in(self.feed_norm(hidden))))
-        return hidden
+        fed = self.feed_out(functional.gelu(self.feed_in(self.feed_norm(hidden))))
+        return hidden.add(fed)
 
 
 class WhisperLayers(nn.Module):

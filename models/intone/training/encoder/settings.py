@@ -13,8 +13,13 @@ class Settings:
     components: int = 256  # of the teacher's output, for the student to predict
 
     steps: int = 8000
+    driving_share: float = 0.3  # this many steps again follow, mostly in loud car noise
     batch_tokens: int = 1024
     learning_rate: float = 2.5e-4
     everyday_share: float = 0.2  # of a batch's clips
     other_sound_share: float = 0.05
     degraded_share: float = 0.8
+
+    @property
+    def all_steps(self) -> int:
+        return round(self.steps * (1 + self.driving_share))

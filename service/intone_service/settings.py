@@ -32,7 +32,7 @@ class Settings(BaseSettings):
     allowed_hosts: Names = []
     allowed_origins: Names = []
 
-    max_streams: PositiveInt = 300
+    max_streams: PositiveInt = 250
     max_message_mb: PositiveFloat = 4
     max_stream_duration_s: PositiveFloat = 24 * 3600
     max_uploads: PositiveInt = 32

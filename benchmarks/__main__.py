@@ -4,7 +4,17 @@ import os
 import subprocess
 import sys
 
-NAMES = ["pitch", "features", "engine", "stages", "footprint", "interfaces", "load", "search"]
+NAMES = [
+    "pitch",
+    "features",
+    "engine",
+    "stages",
+    "footprint",
+    "interfaces",
+    "load",
+    "search",
+    "training",
+]
 
 for name in sys.argv[1:] or NAMES:
     print(f"\n## {name}\n", flush=True)

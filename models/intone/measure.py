@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from intone.audio.ingest import Ingest
+from intone.audio.ingest import ingest_all
 from intone.contours.tracker import PITCH, ContourTracker
 from intone.features.functionals import ACOUSTIC_FEATURES, Functionals
 from intone.frames import FRAMES_PER_S, Doubles, Floats
@@ -43,10 +43,6 @@ def features_of_chunks(chunks: Iterable[tuple[ArrayLike, int]]) -> dict[str, flo
 
 
 def _rows(chunks: Iterable[tuple[ArrayLike, int]], groups: frozenset[str]) -> Iterator[Floats]:
-    ingest, tracker = None, ContourTracker(groups)
-    for samples, sample_rate in chunks:
-        ingest = ingest or Ingest(sample_rate)
-        yield from map(tracker.push, ingest.push(samples))
-    if ingest:
-        yield from map(tracker.push, ingest.flush())
+    tracker = ContourTracker(groups)
+    yield from map(tracker.push, ingest_all(chunks))
     yield tracker.flush()

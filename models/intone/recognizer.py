@@ -167,9 +167,9 @@ class Recognizer:
                 self.analyze(samples, rate)
 
     def _utterances(self, chunks: Iterable[ArrayLike], sample_rate: int) -> Iterator[Speech]:
-        for speech in self._extractor.utterances(chunks, sample_rate):
-            if self._scorer.accepts(speech):
-                yield speech
+        for item in self._extractor.listen((chunk, sample_rate) for chunk in chunks):
+            if isinstance(item, Speech) and self._scorer.accepts(item):
+                yield item
 
     def _baseline(self, profile: Profile) -> Floats:
         if not isinstance(profile, Profile):

@@ -1,5 +1,6 @@
 import dataclasses
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ import pytest
 import intone
 from intone.classifiers.linear import Linear
 from intone.model import Head, Model
-from intone.storage import load_model, save_model
+from intone.storage import FORMAT_VERSION, load_model, save_model
 
 MODEL = Model(
     name="by pitch",
@@ -77,3 +78,17 @@ def test_a_folder_of_something_else_is_not_taken_over(tmp_path):
     (tmp_path / "thesis.txt").write_text("mine")
     with pytest.raises(intone.ModelError, match="not a model folder"):
         save_model(MODEL, tmp_path)
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_model_and_profile_of_each_released_format_still_open(version):
+    folder = Path(__file__).parent / "released" / str(version)
+    recognizer = intone.Recognizer(folder / "model")
+    buzz = np.arange(16_000) * 100 / 16_000 % 1 - 0.5  # 100 Hz: the feature is 1, the baseline 2
+    stranger = recognizer.analyze(buzz, 16_000)
+    enrolled = recognizer.analyze(
+        buzz, 16_000, profile=intone.Profile.load(folder / "profile.json")
+    )
+    assert stranger.scores["high"] == pytest.approx(1 / (1 + np.exp(-2)), abs=0.01)
+    assert enrolled.scores["high"] == pytest.approx(1 / (1 + np.exp(1)), abs=0.01)
+    assert enrolled.arousal == pytest.approx(2 * enrolled.scores["high"] - 1)

@@ -10,7 +10,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from intone.audio.ingest import Ingest, checked_sample_rate
+from intone.audio.ingest import checked_sample_rate, joined
 from intone.audio.pcm import SCALES
 from intone.audio.source import Reader, Source, opened
 from intone.errors import AudioError, LimitError
@@ -54,14 +54,7 @@ def decode_packets(reader: Reader, container_format: str) -> Iterator[tuple[Floa
 
 def load(source: Source) -> Floats:
     """A whole recording as the engine hears it: 16 kHz mono, padded to a whole frame."""
-    ingest = None
-    blocks = [np.zeros(0, np.float32)]
-    for samples, rate in decode(source):
-        ingest = ingest or Ingest(rate)
-        blocks += ingest.push(samples)
-    if ingest:
-        blocks += ingest.flush()
-    return np.concatenate(blocks)
+    return joined(decode(source))
 
 
 def check_duration(duration_s: float, max_duration_s: float | None) -> None:

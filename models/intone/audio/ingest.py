@@ -136,6 +136,20 @@ class Ingest:
             self._downmix.mix(interleaved, mono)
 
 
+def ingest_all(chunks: Iterable[tuple[ArrayLike, int]]) -> Iterator[Floats]:
+    """The blocks of a whole recording, from (samples, rate) pieces such as `decode` yields."""
+    ingest = None
+    for samples, rate in chunks:
+        ingest = ingest or Ingest(rate)
+        yield from ingest.push(samples)
+    if ingest:
+        yield from ingest.flush()
+
+
+def joined(chunks: Iterable[tuple[ArrayLike, int]]) -> Floats:
+    return np.concatenate([np.zeros(0, np.float32), *ingest_all(chunks)])
+
+
 def _as_array(samples: ArrayLike) -> NDArray[Any]:
     try:
         return np.asarray(samples)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from intone.audio.activity import ActivityDetector
-from intone.audio.ingest import Ingest
+from intone.audio.ingest import ingest_all
 from intone.contours.learned import LEAD_FRAMES, TOKEN_FRAMES, Encoder
 from intone.contours.tracker import COLUMNS, PITCH, ContourTracker
 from intone.errors import ModelError
@@ -64,14 +64,14 @@ class Extractor:
 
     def describe(self, samples: ArrayLike, sample_rate: int = SAMPLE_RATE) -> list[Speech]:
         """The utterances of a whole recording, just as a stream finds them."""
-        return list(self.utterances([samples], sample_rate))
+        return [item for item in self.listen([(samples, sample_rate)]) if isinstance(item, Speech)]
 
-    def utterances(self, chunks: Iterable[ArrayLike], sample_rate: int) -> Iterator[Speech]:
-        ingest, listener = Ingest(sample_rate), Listener(self)
-        for chunk in chunks:
-            for block in ingest.push(chunk):
-                yield from (item for item in listener.push(block) if isinstance(item, Speech))
-        yield from (item for item in listener.finish(ingest.flush()) if isinstance(item, Speech))
+    def listen(self, chunks: Iterable[tuple[ArrayLike, int]]) -> Iterator[VoicedSegment | Speech]:
+        """Each segment and utterance of a recording, from (samples, rate) pieces."""
+        listener = Listener(self)
+        for block in ingest_all(chunks):
+            yield from listener.push(block)
+        yield from listener.finish([])
 
 
 class Listener:

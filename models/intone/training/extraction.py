@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 
 from intone.audio.decode import decode, load
 from intone.audio.files import audio_files
-from intone.audio.ingest import Ingest
+from intone.audio.ingest import joined
 from intone.contours.learned import Encoder
 from intone.errors import AudioError, CorpusError
-from intone.features.extractor import Extractor, Listener, Speech, VoicedSegment
+from intone.features.extractor import Extractor, VoicedSegment
 from intone.frames import SAMPLE_RATE, Doubles, Floats, Ints
 from intone.scorer import SHORTEST_VOICING_S
 from intone.training.augment import World, hiss
@@ -63,7 +63,7 @@ class Describer:
     def describe(self, chunks: Iterable[tuple[Floats, int]]) -> Description:
         """The utterances that a model would score, from (samples, sample rate) pairs."""
         found, unfinished, so_far = [], [], []
-        for item in self._listen(chunks):
+        for item in self.extractor.listen(chunks):
             if isinstance(item, VoicedSegment):
                 so_far.append(item.row)
                 continue
@@ -94,7 +94,7 @@ class Describer:
             if seeds == [None]:  # a long recording is then never held whole
                 return [_pack(self.describe(decode(content)))]
             chunks = list(decode(content))
-            speech = _joined(chunks)
+            speech = joined(chunks)
             degraded = (
                 [(self.world.degrade(speech, np.random.default_rng(seed)), SAMPLE_RATE)]
                 if seed is not None and len(speech)
@@ -104,12 +104,6 @@ class Describer:
             return [_pack(self.describe(version)) for version in degraded]
         except AudioError as error:
             return str(error)
-
-    def _listen(self, chunks: Iterable[tuple[Floats, int]]) -> Iterator[VoicedSegment | Speech]:
-        listener = Listener(self.extractor)
-        for block in _blocks(chunks):
-            yield from listener.push(block)
-        yield from listener.finish([])
 
 
 def extract(
@@ -222,19 +216,6 @@ def _read(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise CorpusError(f"cannot read {path}: {error.strerror}") from error
-
-
-def _blocks(chunks: Iterable[tuple[Floats, int]]) -> Iterator[Floats]:
-    ingest = None
-    for samples, rate in chunks:
-        ingest = ingest or Ingest(rate)
-        yield from ingest.push(samples)
-    if ingest:
-        yield from ingest.flush()
-
-
-def _joined(chunks: Iterable[tuple[Floats, int]]) -> Floats:
-    return np.concatenate([np.zeros(0, np.float32), *_blocks(chunks)])
 
 
 def _pack(description: Description) -> bytes:

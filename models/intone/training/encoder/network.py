@@ -50,9 +50,9 @@ class Layer(nn.Module):
         queries, keys, values = by_head.unbind(2)
         attended = functional.scaled_dot_product_attention(queries, keys, values, visible)
         attended = attended.transpose(1, 2).reshape(len(rows), -1).index_select(0, slots)
-        hidden = hidden + self.attention_out(attended)
-        fed = self.feed_out(functional.gelu(self.feed_in(self.feed_norm(hidden))))
-        return hidden.add(fed)
+        mixed: Tensor = hidden + self.attention_out(attended)
+        fed: Tensor = self.feed_out(functional.gelu(self.feed_in(self.feed_norm(mixed))))
+        return mixed + fed
 
 
 class WhisperLayers(nn.Module):

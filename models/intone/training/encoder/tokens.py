@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from intone.audio.ingest import Ingest
+from intone.audio.ingest import joined
 from intone.contours.learned import (
     CONTEXT_TOKENS,
     MEL_BANDS,
@@ -33,8 +33,7 @@ def voiced_spans(samples: Floats) -> list[tuple[int, int]]:
 
 def first_context(samples: Floats) -> tuple[list[Block], Ints]:
     """As many of a clip's blocks as one context holds, and the sample at each token's centre."""
-    ingest, cutter, tape = Ingest(SAMPLE_RATE), BlockCutter(), Tape(0)
-    samples = np.concatenate([*ingest.push(samples), *ingest.flush()])
+    samples, cutter, tape = joined([(samples, SAMPLE_RATE)]), BlockCutter(), Tape(0)
     tape.append(samples, 0)
     blocks: list[Block] = []
     centres: list[int] = []

@@ -14,8 +14,9 @@ from intone.errors import CorpusError
 from intone.training import pipeline
 from intone.training.cache import Cache
 from intone.training.corpora import read_corpora
+from intone.training.describer import Describer
 from intone.training.evaluate import evaluate_model
-from intone.training.extraction import Describer, extract
+from intone.training.extraction import extract
 from intone.training.papers import paper_examples, schuller, shami
 from intone.training.recipe import Evolution, Features, Gate, Search, Selection, load_recipe
 from intone.training.runner import Runner, on_cluster

@@ -7,7 +7,8 @@ import numpy as np
 from intone.model import Model
 from intone.scorer import Scorer
 from intone.training.corpora import Clip, with_labels
-from intone.training.extraction import Describer, extract
+from intone.training.describer import Describer
+from intone.training.extraction import extract
 from intone.training.materials import load_materials
 from intone.training.metrics import Evaluation, evaluation
 from intone.training.pipeline import make_examples

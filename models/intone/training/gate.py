@@ -12,8 +12,9 @@ from intone.model import Head
 from intone.training.augment import excerpt, resample
 from intone.training.corpora import Clip
 from intone.training.dataset import INNER_FOLDS, Dataset
+from intone.training.describer import Describer, Description
 from intone.training.examples import Examples, standardised
-from intone.training.extraction import Describer, Description, gather
+from intone.training.extraction import gather
 from intone.training.folds import assign_folds
 from intone.training.learners import fit_classifier, fit_linear
 from intone.training.recipe import Gate, Learner, Recipe

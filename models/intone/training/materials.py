@@ -13,7 +13,8 @@ from intone.frames import Floats
 from intone.model import Model
 from intone.storage import load_model
 from intone.training.augment import World
-from intone.training.extraction import Describer, load_sounds
+from intone.training.describer import Describer
+from intone.training.extraction import load_sounds
 from intone.training.recipe import Recipe
 from intone.training.variables import all_variables, check_patterns, matching, split_variables
 

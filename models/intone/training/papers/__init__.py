@@ -5,8 +5,9 @@ from pathlib import Path
 
 from intone.errors import CorpusError
 from intone.training.corpora import Clip, check_trainable, read_corpora
+from intone.training.describer import Describer
 from intone.training.examples import Examples
-from intone.training.extraction import Describer, extract
+from intone.training.extraction import extract
 from intone.training.folds import feasible
 from intone.training.papers.protocol import Finding
 from intone.training.papers.schuller import FEATURES, reproduce_schuller

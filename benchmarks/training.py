@@ -13,12 +13,13 @@ from intone.frames import SAMPLE_RATE
 from tests.servers import INTONE
 
 LENGTHS = {"1 min": 60, "10 min": 600, "1 h": 3600}
+LABELS = ["anger", "happiness", "sadness"]
 
 
 def main():
-    rows = [row for row in manifest("nemo") if row["label"] in ("anger", "neutral", "sadness")]
-    rows += [row for row in manifest("ravdess") if row["label"] in ("anger", "neutral", "sadness")]
-    rows = np.random.default_rng(0).permutation(rows)
+    rows = np.random.default_rng(0).permutation(manifest("nemo") + manifest("ravdess"))
+    by_label = ([row for row in rows if row["label"] == label] for label in LABELS)
+    rows = np.array([row for each_label in zip(*by_label, strict=False) for row in each_label])
     ends_s = np.cumsum([len(load(row["path"])) for row in rows]) / SAMPLE_RATE
     print("| Speech | Clips | Seconds of wall time |\n|---|---|---|")
     for name, seconds in LENGTHS.items():

@@ -13,6 +13,7 @@ from intone.events import (
     Segment,
     SpeechStarted,
     Summary,
+    Totals,
     Utterance,
 )
 from intone_client.timeline import shift
@@ -39,7 +40,7 @@ class Ledger:
         self._finalize_at: deque[int] = deque()  # those not yet answered
         self.closing = self.finished = False
         self._announced = self._segment_end = -1.0  # the interim events already passed on
-        self._totals = _Totals()
+        self._totals = Totals()  # over all connections, where the service knows only the last
         self._resumed = False
         self._rewind()
 
@@ -143,35 +144,3 @@ class Ledger:
 
     def _seconds(self, position: int) -> float:
         return position // self._frame_bytes / self._sample_rate
-
-
-class _Totals:
-    """A summary over all connections, where the service knows only the last."""
-
-    def __init__(self) -> None:
-        self._seconds = 0.0
-        self._scores: dict[str, float] = {}
-        self._affect: dict[str, float] = {}
-
-    def add(self, utterance: Utterance) -> None:
-        seconds = utterance.end - utterance.start
-        self._seconds += seconds
-        affect = {"arousal": utterance.arousal, "valence": utterance.valence}
-        for sums, values in ((self._scores, utterance.scores), (self._affect, affect)):
-            for name, value in values.items():
-                if value is not None:
-                    sums[name] = sums.get(name, 0.0) + seconds * value
-
-    def summary(self, duration: float) -> Summary:
-        scores, affect = (
-            {name: total / self._seconds for name, total in sums.items()}
-            for sums in (self._scores, self._affect)
-        )
-        return Summary(
-            label=max(scores, key=scores.__getitem__, default=None),
-            scores=scores,
-            duration=duration,
-            speech_duration=round(self._seconds, 6),
-            arousal=affect.get("arousal"),
-            valence=affect.get("valence"),
-        )

@@ -116,6 +116,38 @@ Event = Ready | SpeechStarted | Segment | Utterance | Finalized | Checkpoint | S
 _EVENT_CLASSES: dict[str, type[Event]] = {cls.__name__: cls for cls in get_args(Event)}
 
 
+class Totals:
+    """Adds utterances up to a `Summary`, weighted by duration, and keeps none of them."""
+
+    def __init__(self) -> None:
+        self._seconds = 0.0
+        self._scores: dict[str, float] = {}
+        self._affect: dict[str, float] = {}
+
+    def add(self, utterance: Utterance) -> None:
+        seconds = utterance.end - utterance.start
+        self._seconds += seconds
+        affect = {"arousal": utterance.arousal, "valence": utterance.valence}
+        for sums, values in ((self._scores, utterance.scores), (self._affect, affect)):
+            for name, value in values.items():
+                if value is not None:
+                    sums[name] = sums.get(name, 0.0) + seconds * value
+
+    def summary(self, duration: float) -> Summary:
+        scores, affect = (
+            {name: total / self._seconds for name, total in sums.items()}
+            for sums in (self._scores, self._affect)
+        )
+        return Summary(
+            label=max(scores, key=scores.__getitem__, default=None),
+            scores=scores,
+            duration=duration,
+            speech_duration=round(self._seconds, 6),
+            arousal=affect.get("arousal"),
+            valence=affect.get("valence"),
+        )
+
+
 def collect(events: Sequence[Event]) -> Result:
     """The result that a closed stream's events add up to."""
     overall = {field.name: getattr(events[-1], field.name) for field in fields(Overall)}

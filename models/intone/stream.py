@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from intone.audio.ingest import Ingest
 from intone.errors import ParameterError
-from intone.events import Event, Finalized, Scores, Segment, SpeechStarted, Summary, Utterance
+from intone.events import Event, Finalized, Scores, Segment, SpeechStarted, Totals, Utterance
 from intone.features.extractor import Extractor, Listener, Speech, VoicedSegment
 from intone.frames import Doubles, Floats
 from intone.scorer import Scorer
@@ -46,8 +46,7 @@ class Stream:
         self._started = False  # whether the open utterance has been announced
         self._posteriors: list[Doubles] = []  # of its segments so far
         self._durations: list[float] = []
-        self._weighted_scores = np.zeros(len(self._labels))
-        self._speech_duration = 0.0
+        self._totals = Totals()
 
     @property
     def duration(self) -> float:
@@ -81,7 +80,7 @@ class Stream:
         if self._closed:
             return []
         self._closed = True
-        return [*self._drain(), self._summary()]
+        return [*self._drain(), self._totals.summary(self.duration)]
 
     def _drain(self) -> list[Event]:
         events: list[Event] = []
@@ -128,44 +127,26 @@ class Stream:
             if not self._started:
                 self._announce(speech.start, events)
             scores = self._scorer.scores(speech, self._baseline)
-            start, end = self._time(speech.start), self._time(speech.end)
             best = int(scores.argmax())
             confidence = float(scores[best])
             arousal, valence = self._scorer.affect(scores)
-            events.append(
-                Utterance(
-                    start=start,
-                    end=end,
-                    label=self._labels[best],
-                    scores=self._named(scores),
-                    confidence=confidence,
-                    uncertain=confidence < self._scorer.model.certain_from,
-                    arousal=arousal,
-                    valence=valence,
-                )
+            utterance = Utterance(
+                start=self._time(speech.start),
+                end=self._time(speech.end),
+                label=self._labels[best],
+                scores=self._named(scores),
+                confidence=confidence,
+                uncertain=confidence < self._scorer.model.certain_from,
+                arousal=arousal,
+                valence=valence,
             )
-            self._weighted_scores += (end - start) * scores
-            self._speech_duration += end - start
+            self._totals.add(utterance)
+            events.append(utterance)
         self._started, self._posteriors, self._durations = False, [], []
 
     def _announce(self, start: float, events: list[Event]) -> None:
         self._started = True
         events.append(SpeechStarted(start=self._time(start)))
-
-    def _summary(self) -> Summary:
-        summary = Summary(
-            label=None,
-            scores={},
-            duration=self.duration,
-            speech_duration=round(self._speech_duration, 6),
-            arousal=None,
-            valence=None,
-        )
-        if self._speech_duration:
-            scores = self._weighted_scores / self._speech_duration
-            summary.label, summary.scores = self._labels[scores.argmax()], self._named(scores)
-            summary.arousal, summary.valence = self._scorer.affect(scores)
-        return summary
 
     def _time(self, since_finalize: float) -> float:
         # The last frame is padded, and must not end after the audio does.

@@ -9,6 +9,7 @@ import torch
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 
+from intone import CorpusError
 from intone.audio.decode import load
 from intone.contours.learned import TRAIL_FRAMES, Encoder
 from intone.contours.tracker import DELAY_FRAMES
@@ -78,6 +79,12 @@ def test_an_interrupted_run_resumes_to_the_same_encoder(whisper, tmp_path, monke
     about = Encoder(whole).about
     assert about["settings"]["steps"] == 4
     assert set() < set(about["speakers"]) < {clip.speaker for clip in corpus}
+
+
+def test_a_corpus_with_no_speakers_is_told_what_it_lacks():
+    corpus = [dataclasses.replace(clip, speaker="") for clip in read_corpora([data("emodb")])]
+    with pytest.raises(CorpusError, match="named speakers"):
+        distillation.distil(corpus, World(), [], SETTINGS, Runner())
 
 
 def test_the_shipped_encoder_was_made_with_the_defaults_and_heard_no_test_speaker():

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch.utils.data import DataLoader
 
+from intone.errors import CorpusError
 from intone.frames import Floats
 from intone.training.augment import World
 from intone.training.cache import digest
@@ -39,7 +40,9 @@ def distil(
     """The encoder. With a cache, a run that was interrupted resumes."""
     torch.set_num_threads(max(runner.workers - 1, 1))  # another core makes the batches
     clips = without_held_out_speakers(clips)
-    check_trainable(clips, sorted({clip.label for clip in clips}) or ["nothing"])
+    if not clips:
+        raise CorpusError("an encoder needs several named speakers, since some are held out")
+    check_trainable(clips, sorted({clip.label for clip in clips}))
     pieces = make_pieces(clips, runner)
     with tempfile.TemporaryDirectory() as scratch:
         folder = runner.cache.folder or Path(scratch)

@@ -136,12 +136,13 @@ class Recognizer:
         max_duration_s: float | None = None,
     ) -> Profile:
         """Make a profile from a few calm sentences by one speaker, in one recording or several."""
-        total = np.zeros(len(self._scorer.enrolled.head.features))
+        enrolled = self._scorer.enrolled
+        total = np.zeros(len(enrolled.head.features))
         voiced_s = speech_s = 0.0
         single = _is_file(recordings) or isinstance(recordings, np.ndarray)
         for recording in cast("Iterable[Source]", [recordings] if single else recordings):
             for speech in self._utterances(*_chunks(recording, sample_rate, max_duration_s)):
-                total += speech.durations.sum() * self._scorer.baseline([speech])
+                total += speech.durations @ enrolled.features(speech.rows)
                 voiced_s += speech.durations.sum()
                 speech_s += speech.end - speech.start
         if speech_s < SHORTEST_ENROLMENT_S:

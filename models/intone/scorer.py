@@ -1,6 +1,6 @@
 """A model applied to rows of functionals. Streams and evaluation both decide here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from intone.features.expressions import Program
 from intone.features.extractor import Speech
 from intone.frames import Doubles, Floats
 from intone.model import Head, Model
-
-SHORTEST_VOICING_S = 0.08  # an utterance with less is a click or a breath
 
 
 class BoundHead:
@@ -55,8 +53,7 @@ class Scorer:
         return gate is None or bool(gate.posteriors(row)[0, 1] >= self.model.speech_threshold)
 
     def accepts(self, speech: Speech) -> bool:
-        voiced_s = round(sum(speech.durations.tolist()), 2)
-        return voiced_s >= SHORTEST_VOICING_S and self.sounds_like_speech(speech.rows[-1:])
+        return speech.is_long_enough and self.sounds_like_speech(speech.rows[-1:])
 
     def posteriors(self, rows: Floats, baseline: Floats | None = None) -> Doubles:
         """Each segment's own scores."""
@@ -78,14 +75,6 @@ class Scorer:
             return None, None
         arousal, valence = (scores @ self._affect).tolist()
         return arousal, valence
-
-    def baseline(self, calm: Iterable[Speech]) -> Floats:
-        """The mean of each feature over a speaker's calm speech."""
-        head, calm = self.enrolled, list(calm)
-        features = head.features(np.concatenate([speech.rows for speech in calm]))
-        durations = np.concatenate([speech.durations for speech in calm])
-        mean: Floats = np.average(features, axis=0, weights=durations).astype(np.float32)
-        return mean
 
     @property
     def enrolled(self) -> BoundHead:

@@ -20,6 +20,7 @@ from intone.features.tape import Tape
 from intone.frames import FRAME_SAMPLES, FRAMES_PER_S, SAMPLE_RATE, Doubles, Floats
 
 DEFAULT_ENDPOINTING_MS = 500
+_SHORTEST_VOICING_S = 0.08
 _SAMPLE_HISTORY_FRAMES = LEAD_FRAMES + 2 * TOKEN_FRAMES  # what a block reads before its segment
 
 
@@ -39,6 +40,11 @@ class Speech:
     end: float
     durations: Doubles  # of its voiced segments, in seconds
     rows: Floats  # (segments, variables), each with the whole utterance's functionals
+
+    @property
+    def is_long_enough(self) -> bool:
+        """With less voicing, it is a click or a breath."""
+        return round(float(self.durations.sum()), 2) >= _SHORTEST_VOICING_S
 
 
 class Extractor:

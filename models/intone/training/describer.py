@@ -15,7 +15,6 @@ from intone.contours.learned import Encoder
 from intone.errors import AudioError
 from intone.features.extractor import Extractor, VoicedSegment
 from intone.frames import SAMPLE_RATE, Doubles, Floats, Ints
-from intone.scorer import SHORTEST_VOICING_S
 from intone.training.augment import World, hiss
 from intone.training.cache import digest
 
@@ -53,7 +52,7 @@ class Describer:
             if isinstance(item, VoicedSegment):
                 so_far.append(item.row)
                 continue
-            if round(item.durations.sum(), 2) >= SHORTEST_VOICING_S:
+            if item.is_long_enough:
                 found.append(item)
                 unfinished.append(so_far[round(item.end * 100) % len(so_far)])  # any one
             so_far = []

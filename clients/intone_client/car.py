@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import intone
-from intone.audio.ingest import checked_sample_rate
+from intone.audio.samples import checked_sample_rate
 from intone.driver import DriverState, DriverTracker, Smoothing
 from intone.events import Event
 from intone.frames import SAMPLE_RATE

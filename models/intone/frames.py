@@ -7,9 +7,8 @@ SAMPLE_RATE = 16_000
 FRAME_SAMPLES = 160
 FRAMES_PER_S = SAMPLE_RATE // FRAME_SAMPLES
 
-# Live audio moves through the engine in steps of this many frames: a longer step makes fewer
-# Python calls, and delays events more.
-STEP_FRAMES = 6
+# Audio moves through the engine in whole steps, each one window of the voice activity detector.
+STEP_FRAMES = 3
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]

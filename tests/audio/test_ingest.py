@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 import tracemalloc
@@ -57,6 +58,45 @@ def test_high_tones_do_not_alias(rate):
 def test_a_step_is_given_within_5_ms_of_its_end(rate):
     (block,) = Ingest(rate).push(np.zeros(int(rate * (STEP_FRAMES / 100 + 0.005))))
     assert len(block) == STEP_FRAMES * FRAME_SAMPLES
+
+
+def test_a_hold_gathers_whole_steps_and_loses_nothing():
+    signal, ingest = tone(200, 16_000), Ingest(16_000)
+    blocks = []
+    for chunk in signal.reshape(-1, FRAME_SAMPLES):
+        ingest.hold(4 * STEP_FRAMES + 1)
+        blocks += ingest.push(chunk)
+    assert {len(block) for block in blocks} == {4 * STEP_FRAMES * FRAME_SAMPLES}
+    assert np.array_equal(np.concatenate([*blocks, *ingest.flush()]), convert(signal))
+
+
+@given(st.lists(st.sampled_from(["i2", ">i2", "f4", ">f4", "f8", "g"]), min_size=1, max_size=9))
+def test_the_type_may_change_between_chunks(types):
+    signal, ingest = speech()[16_000:19_200], Ingest(16_000)
+    blocks = []
+    for chunk, kind in zip(signal.reshape(-1, 100), itertools.cycle(types)):
+        blocks += ingest.push((chunk if "i" in kind else chunk / 32_768).astype(kind))
+    assert np.array_equal(np.concatenate([*blocks, *ingest.flush()]), convert(signal))
+
+
+@pytest.mark.parametrize("kind", ["f2", "f4", ">f4", "f8", "g"])
+@pytest.mark.parametrize("bad", [np.nan, -np.inf, 1e11])
+def test_a_bad_value_is_refused_in_a_chunk_like_the_last(kind, bad):
+    ingest, chunk = Ingest(16_000), np.zeros(160, kind)
+    ingest.push(chunk)
+    with np.errstate(over="ignore"):
+        chunk[-1] = bad
+    with pytest.raises(AudioError, match=r"not finite|full scale"):
+        ingest.push(chunk)
+    assert ingest.duration == 0.01
+
+
+def test_a_caller_may_reuse_its_buffer():
+    signal, ingest, buffer = tone(200, 16_000), Ingest(16_000), np.empty(100)
+    blocks = []
+    for buffer[:] in signal.reshape(-1, 100):
+        blocks += ingest.push(buffer)
+    assert np.array_equal(np.concatenate([*blocks, *ingest.flush()]), convert(signal))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -61,11 +61,13 @@ def pieces():
 
 
 @given(st.lists(pieces(), min_size=1, max_size=6))
+@example([(np.float32(np.arange(210) > 0), 2, 14)])  # leaves a high noise floor and a low habit
 def test_any_finite_samples_give_finite_values_and_do_no_lasting_harm(described):
     samples = [
         np.resize(cycle, frames * FRAME_SAMPLES) * 10.0**size for cycle, size, frames in described
     ]
-    rows = track(np.concatenate([*samples, silence(60), buzz(150, 0.5, highest_hz=1000)]))
+    # The noise floor remembers up to 2 s of sound, however long a digital silence follows.
+    rows = track(np.concatenate([*samples, silence(60), buzz(150, 2.5, highest_hz=1000)]))
     assert np.isfinite(rows).all()
     assert np.isfinite(Functionals(NAMES).describe(rows)).all()
     assert column(rows, "f0")[-20] == pytest.approx(150, rel=0.01)

@@ -6,10 +6,10 @@ from intone.features.segmenter import SegmentClosed, Segmenter, UtteranceEnded
 FRAMES = {"v": (100.0, True), "s": (0.0, True), "h": (100.0, False), ".": (0.0, False)}
 
 
-def push(segmenter, text):
+def push(segmenter, text, ahead=".."):
     """v: voiced speech, s: unvoiced speech, h: a hum that is not active, dot: silence."""
-    frames = [FRAMES[letter] for letter in text]
-    return segmenter.push([f0 for f0, _ in frames], [active for _, active in frames])
+    pitch = [FRAMES[letter][0] for letter in text + ahead]
+    return segmenter.push(pitch, [FRAMES[letter][1] for letter in text])
 
 
 def test_unvoiced_edges_belong_to_the_utterance_and_blips_to_nothing():
@@ -21,13 +21,25 @@ def test_a_hum_does_not_hold_an_utterance_open():
     assert push(Segmenter(50), "vvvvvv..." + "h" * 400)[-1] == UtteranceEnded(0, 6)
 
 
+@given(st.lists(st.tuples(st.sampled_from("vsh."), st.integers(1, 20)), max_size=30))
+def test_no_boundary_comes_sooner_than_promised(runs):
+    text, segmenter = "".join(letter * length for letter, length in runs) + "." * 30, Segmenter(10)
+    earliest = 0
+    for frame in range(len(text) - 2):
+        earliest = max(earliest, frame + segmenter.quiet_frames)
+        assert (
+            not push(segmenter, text[frame], text[frame + 1 : frame + 3]) or frame + 1 >= earliest
+        )
+
+
 @given(st.lists(st.tuples(st.sampled_from("vsh."), st.integers(1, 400)), max_size=30), st.data())
 def test_boundaries_are_ordered_bounded_and_independent_of_chunking(runs, data):
     text = "".join(letter * length for letter, length in runs)
     cut = data.draw(st.integers(0, len(text)))
     whole, parts = Segmenter(50), Segmenter(50)
     found = push(whole, text) + whole.flush()
-    assert found == push(parts, text[:cut]) + push(parts, text[cut:]) + parts.flush()
+    first = push(parts, text[:cut], ahead=f"{text}.."[cut : cut + 2])
+    assert found == first + push(parts, text[cut:]) + parts.flush()
     edges = []
     for boundary in found:
         if isinstance(boundary, UtteranceEnded):

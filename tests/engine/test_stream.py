@@ -14,6 +14,7 @@ from intone.features.expressions import SCOPES
 from intone.features.functionals import LENGTH_DEPENDENT, LEVEL_DEPENDENT
 from intone.storage import load_model
 from intone.training.augment import resample
+from tests.audio.recordings import cut
 from tests.support import clips
 
 
@@ -47,7 +48,7 @@ def test_two_sentences_give_two_utterances(recognizer, two_sentences):
 )
 def test_chunking_changes_no_event(recognizer, two_sentences, cuts, rate):
     samples = resample(two_sentences, 16_000, rate)
-    chunks = np.split(samples, sorted(int(cut * len(samples)) for cut in cuts))
+    chunks = np.split(samples, sorted(int(share * len(samples)) for share in cuts))
     events = stream_events(recognizer, chunks, sample_rate=rate)
     assert events == stream_events(recognizer, [samples], sample_rate=rate)
     assert collect(events) == recognizer.analyze(samples, rate)
@@ -64,10 +65,11 @@ def test_events_come_in_order(recognizer, two_sentences):
 
 
 @pytest.mark.parametrize("rate", [8000, 16_000, 48_000])
-def test_a_segment_is_reported_within_200_ms(recognizer, two_sentences, rate):
+@pytest.mark.parametrize("packet_ms", [10, 20])
+def test_a_segment_is_reported_within_200_ms(recognizer, two_sentences, rate, packet_ms):
     samples, stream, delays = resample(two_sentences, 16_000, rate), recognizer.stream(rate), []
-    for start in range(0, len(samples), rate // 100):
-        events = stream.feed(samples[start : start + rate // 100])
+    for packet in cut(samples, [rate * packet_ms // 1000]):
+        events = stream.feed(packet)
         delays += [stream.duration - event.end for event in of_type(events, "Segment")]
     assert len(delays) >= 5
     assert max(delays) <= 0.2 + 1e-9

@@ -10,8 +10,9 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from intone.audio.ingest import checked_sample_rate, joined
+from intone.audio.ingest import joined
 from intone.audio.pcm import SCALES
+from intone.audio.samples import checked_sample_rate
 from intone.audio.source import Reader, Source, opened
 from intone.errors import AudioError, LimitError
 from intone.frames import Floats

@@ -33,25 +33,31 @@ class Downmix:
         self._state[:, _OFFSET] = first_samples  # so that an offset makes no click at the start
         self._state[:, _SIGN] = 1.0
 
-    def mix(self, interleaved: Doubles, mono: Floats) -> None:
-        _mix(interleaved, mono, self._state, self._offset_decay, self._polarity_decay)
+    def mix(self, interleaved: Doubles, scale: float, mono: Floats) -> None:
+        """Fill `mono` from samples that `scale` brings to a full scale of 1."""
+        _mix(interleaved, scale, mono, self._state, self._offset_decay, self._polarity_decay)
 
 
 @kernel
 def _mix(
-    interleaved: Doubles, mono: Floats, state: Doubles, offset_decay: float, polarity_decay: float
+    interleaved: Doubles,
+    scale: float,
+    mono: Floats,
+    state: Doubles,
+    offset_decay: float,
+    polarity_decay: float,
 ) -> None:
     channels = len(state)
     if channels == 1:  # kept apart so that its state stays in a register
         offset = state[0, _OFFSET]
         for i in range(len(mono)):
-            mono[i], offset = _without_offset(interleaved[i], offset, offset_decay)
+            mono[i], offset = _without_offset(scale * interleaved[i], offset, offset_decay)
         state[0, _OFFSET] = offset
         return
     for i in range(len(mono)):
         mix = heard = 0.0
         for c in range(channels):
-            sample = interleaved[i * channels + c]
+            sample = scale * interleaved[i * channels + c]
             value, state[c, _OFFSET] = _without_offset(sample, state[c, _OFFSET], offset_decay)
             if value != 0.0:
                 state[c, _HEARD] = 1.0
@@ -72,6 +78,5 @@ def _mix(
 def _without_offset(sample: float, offset: float, decay: float) -> tuple[float, float]:
     """One step of a high-pass filter: its output, and the new offset."""
     value = sample - offset
-    return value if abs(value) >= _SILENCE else 0.0, decay * offset + (
-        (1 - decay) * sample + _FLOOR
-    )
+    offset = decay * offset + ((1 - decay) * sample + _FLOOR)
+    return value if abs(value) >= _SILENCE else 0.0, offset

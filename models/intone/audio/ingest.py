@@ -10,30 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from intone.audio.downmix import Downmix
 from intone.audio.pcm import SCALES
 from intone.audio.resample import Resampler
+from intone.audio.samples import check_values, checked_array, checked_sample_rate, in_range
 from intone.errors import AudioError, ParameterError
-from intone.frames import FRAME_SAMPLES, SAMPLE_RATE, STEP_FRAMES, Doubles, Floats
-from intone.kernels import kernel
-
-MIN_SAMPLE_RATE = 8_000
-MAX_SAMPLE_RATE = 192_000
-MAX_CHANNELS = 32
+from intone.frames import FRAME_SAMPLES, SAMPLE_RATE, STEP_FRAMES, Floats
 
 _STEP_SAMPLES = STEP_FRAMES * FRAME_SAMPLES
 _BLOCK_S = 2
-_LOUDEST = 1e10  # times full scale: leaves room for floats on the scale of 32-bit integers
-
-
-def checked_sample_rate(sample_rate: object) -> int:
-    if (
-        isinstance(sample_rate, int | float | np.integer | np.floating)
-        and MIN_SAMPLE_RATE <= sample_rate <= MAX_SAMPLE_RATE
-        and sample_rate == int(sample_rate)
-    ):
-        return int(sample_rate)
-    raise AudioError(
-        f"the sample rate must be a whole number of Hz from {MIN_SAMPLE_RATE} "
-        f"to {MAX_SAMPLE_RATE}, not {sample_rate!r}"
-    )
 
 
 class Ingest:
@@ -50,16 +32,18 @@ class Ingest:
         self._channels = 0  # of the input, once known
         self._downmix: Downmix | None = None
         self._resampler = Resampler(self._rate)
-        self._pending: list[Doubles] = []  # interleaved, and not yet mixed
-        self._pushed = 0
-        self._taken = 0  # the part of `_pushed` that has reached `_pending`
-        self._given = 0  # samples of output
-        self._next_step_at = self._resampler.input_needed(_STEP_SAMPLES)
+        self._waiting: list[bytes] = []  # chunks of `_dtype`, until a block is due
+        self._dtype: np.dtype[Any] = np.dtype(np.float32)
+        self._float_size = 0  # of `_dtype`, if `in_range` is to check it
+        self._familiar_shape: tuple[int, ...] | None = None
+        self._taken = 0  # samples of input
+        self._given = 0  # and of output
+        self._due_at = 0  # the input that makes the next block worth giving
 
     @property
     def duration(self) -> float:
-        """Seconds pushed so far."""
-        return self._pushed / self._rate
+        """Seconds taken so far."""
+        return self._taken / self._rate
 
     def push(self, samples: ArrayLike) -> Iterable[Floats]:
         """Take samples of shape (n,) or (n, channels), and give the whole steps now complete.
@@ -67,73 +51,83 @@ class Ingest:
         Refused samples change nothing. Long input is converted as the result is read, so read
         all of it before the next call.
         """
-        array = samples if type(samples) is np.ndarray else _as_array(samples)
-        scale = SCALES.get(array.dtype.char)
-        if scale is None:
-            raise AudioError(f"samples must be floats or integers, not {array.dtype}")
-        channels = 1 if array.ndim == 1 else _count_channels(array)
-        count = len(array)
-        if count == 0:
-            return ()
-        if channels != self._channels:
-            self._check_channels(channels)
-        if self._channel is not None and channels > 1:
-            array = array[:, self._channel]
+        # This runs a hundred times a second, so a chunk like the last has only its values checked.
+        if (
+            type(samples) is not np.ndarray
+            or samples.shape != self._familiar_shape
+            or samples.dtype is not self._dtype
+        ):
+            samples = checked_array(samples)
+            if not len(samples):
+                return ()
+            self._admit(samples)
+            if len(samples) > _BLOCK_S * self._rate:
+                return self._push_in_blocks(samples)
+        data = samples.tobytes()
+        if self._float_size and not in_range(data, self._float_size):
+            check_values(samples)
+        self._waiting.append(data)
+        self._taken += len(samples)
+        return () if self._taken < self._due_at else self._whole_steps()
 
-        blocks: Iterable[Floats]
-        if count <= _BLOCK_S * self._rate:
-            blocks = self._take(_scaled(array, scale), count)
-        else:
-            _scaled(np.array([array.min(), array.max()]), scale)  # refuse now, not halfway
-            blocks = self._take_slowly(array, scale)
-        self._channels = channels
-        self._pushed += count
-        return blocks
+    def hold(self, frames: int) -> None:
+        """Gather up to this many frames for the next block: each block costs Python calls."""
+        steps = frames // STEP_FRAMES
+        self._due_at = self._resampler.input_needed(self._given + steps * _STEP_SAMPLES)
 
     def flush(self) -> Iterable[Floats]:
         """End the stream: give what was held back, padded with silence to a whole frame."""
         remaining = -(-self._taken * SAMPLE_RATE // self._rate) - self._given
         if remaining <= 0:
             return ()
-        self._mix_pending()
+        self._mix_waiting()
         self._resampler.reserve(self._resampler.input_needed(self._given + remaining) - self._taken)
-        block = np.pad(self._resampler.read(remaining), (0, -remaining % FRAME_SAMPLES))
+        block = np.zeros(remaining + -remaining % FRAME_SAMPLES, np.float32)
+        block[:remaining] = self._resampler.read(remaining)
         self._given += remaining
         return (block,)
 
-    def _check_channels(self, channels: int) -> None:
-        if self._channels:
+    def _admit(self, array: NDArray[Any]) -> None:
+        """Check all of an array, and only then get ready for its like."""
+        channels = array.size // len(array)
+        if self._channels not in (0, channels):
             raise AudioError(f"the audio changed from {self._channels} to {channels} channels")
         if self._channel is not None and self._channel >= channels:
             raise ParameterError(
                 f"there is no channel {self._channel}: the audio has {channels}, counted from 0"
             )
+        check_values(array)
+        if array.dtype != self._dtype:
+            self._mix_waiting()
+        self._channels, self._dtype = channels, array.dtype
+        self._float_size = array.itemsize if array.dtype in (np.float32, np.float64) else 0
+        checkable = self._float_size or array.dtype.kind != "f"
+        short = len(array) <= _BLOCK_S * self._rate
+        self._familiar_shape = array.shape if checkable and short else None
 
-    def _take_slowly(self, array: NDArray[Any], scale: float) -> Iterator[Floats]:
+    def _push_in_blocks(self, array: NDArray[Any]) -> Iterator[Floats]:
         for start in range(0, len(array), _BLOCK_S * self._rate):
-            part = array[start : start + _BLOCK_S * self._rate]
-            yield from self._take(_scaled(part, scale), len(part))
+            yield from self.push(array[start : start + _BLOCK_S * self._rate])
 
-    def _take(self, interleaved: Doubles, count: int) -> tuple[Floats, ...]:
-        if self._downmix is None:
-            self._downmix = Downmix(self._rate, interleaved[: len(interleaved) // count])
-        self._pending.append(interleaved)
-        self._taken += count
-        if self._taken < self._next_step_at:
+    def _whole_steps(self) -> Iterable[Floats]:
+        count = self._resampler.output_ready(self._taken) - self._given
+        if count < _STEP_SAMPLES:
             return ()
-        self._mix_pending()
-        ready = self._resampler.output_ready(self._taken) // _STEP_SAMPLES * _STEP_SAMPLES
-        block = self._resampler.read(ready - self._given)
-        self._given = ready
-        self._next_step_at = self._resampler.input_needed(ready + _STEP_SAMPLES)
-        return (block,)
+        count -= count % _STEP_SAMPLES
+        self._mix_waiting()
+        self._given += count
+        return (self._resampler.read(count),)
 
-    def _mix_pending(self) -> None:
-        pending, self._pending = self._pending, []
-        if self._downmix and pending:
-            interleaved = np.concatenate(pending) if len(pending) > 1 else pending[0]
-            mono = self._resampler.reserve(len(interleaved) // self._downmix.channels)
-            self._downmix.mix(interleaved, mono)
+    def _mix_waiting(self) -> None:
+        if not self._waiting:
+            return
+        values, channels = np.frombuffer(b"".join(self._waiting), self._dtype), self._channels
+        self._waiting.clear()
+        if self._channel is not None:
+            values, channels = values[self._channel :: channels], 1
+        interleaved, scale = values.astype(np.float64), SCALES[self._dtype.char]
+        self._downmix = self._downmix or Downmix(self._rate, scale * interleaved[:channels])
+        self._downmix.mix(interleaved, scale, self._resampler.reserve(len(values) // channels))
 
 
 def ingest_all(chunks: Iterable[tuple[ArrayLike, int]]) -> Iterator[Floats]:
@@ -148,45 +142,3 @@ def ingest_all(chunks: Iterable[tuple[ArrayLike, int]]) -> Iterator[Floats]:
 
 def joined(chunks: Iterable[tuple[ArrayLike, int]]) -> Floats:
     return np.concatenate([np.zeros(0, np.float32), *ingest_all(chunks)])
-
-
-def _as_array(samples: ArrayLike) -> NDArray[Any]:
-    try:
-        return np.asarray(samples)
-    except (TypeError, ValueError) as error:
-        raise AudioError(f"the samples are not an array of numbers: {error}") from error
-
-
-def _count_channels(array: NDArray[Any]) -> int:
-    if array.ndim == 2 and 1 <= array.shape[1] <= MAX_CHANNELS:
-        return int(array.shape[1])
-    hint = ": transpose them" if array.ndim == 2 and 1 <= len(array) <= MAX_CHANNELS else ""
-    raise AudioError(
-        f"samples must have the shape (n,) or (n, channels), with at most {MAX_CHANNELS} "
-        f"channels, not {array.shape}{hint}"
-    )
-
-
-def _scaled(array: NDArray[Any], scale: float) -> Doubles:
-    """A flat copy with a full scale of 1."""
-    values = array.astype(np.float64)
-    if values.ndim > 1:
-        values = values.ravel()
-    if _scale_in_place(values, scale):
-        return values
-    if np.isfinite(values).all():
-        raise AudioError(f"samples reach {np.abs(values).max():.3g} times full scale")
-    raise AudioError("some samples are not finite (NaN or infinity)")
-
-
-@kernel
-def _scale_in_place(values: Doubles, scale: float) -> bool:
-    """Returns whether all values are in range. It compares bits: fast math assumes no NaN."""
-    bits = values.view(np.int64)
-    loudest = np.float64(_LOUDEST / scale).view(np.int64)
-    in_range = True
-    for i in range(len(values)):
-        in_range &= (bits[i] & 0x7FFF_FFFF_FFFF_FFFF) <= loudest
-    for i in range(len(values)):
-        values[i] *= scale
-    return in_range

@@ -8,8 +8,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from intone.audio.decode import decode_packets
-from intone.audio.ingest import MAX_CHANNELS, checked_sample_rate
 from intone.audio.pcm import PcmDecoder
+from intone.audio.samples import MAX_CHANNELS, checked_sample_rate
 from intone.audio.source import HEAD_BYTES, Readable, Reader, read_fully
 from intone.errors import AudioError
 

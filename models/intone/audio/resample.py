@@ -73,12 +73,16 @@ def _filters(sample_rate: int) -> Floats:
 
 @vector_kernel
 def _interpolate(held: Floats, filters: Floats, position: int, rate: int, output: Floats) -> None:
-    phases, taps = filters.shape
+    # Unsigned numbers spare each division and index the handling of negative ones.
+    phases, taps, whole = (
+        np.uint64(len(filters)),
+        np.uint64(filters.shape[1]),
+        np.uint64(SAMPLE_RATE),
+    )
     for i in range(len(output)):
-        first, fraction = divmod(position + i * rate, SAMPLE_RATE)
-        weights = filters[fraction * phases // SAMPLE_RATE]
-        samples = held[first : first + taps]
+        first, fraction = divmod(np.uint64(position + i * rate), whole)
+        phase = fraction * phases // whole
         total = np.float32(0.0)
         for tap in range(taps):
-            total += weights[tap] * samples[tap]
+            total += filters[phase, tap] * held[first + tap]
         output[i] = total

@@ -10,6 +10,7 @@ import json
 from typing import Any, NamedTuple
 
 import numpy as np
+from rocket_fft import r2c
 
 from intone.errors import ModelError
 from intone.frames import FRAME_SAMPLES, SAMPLE_RATE, Doubles, Floats, Ints
@@ -55,8 +56,7 @@ class BlockCutter:
         return sample, sample + frames * _HOP + WINDOW_SAMPLES
 
     def cut(self, samples: Floats) -> Block:
-        spectra = np.fft.rfft(_windowed(samples, _WINDOW, _HOP), norm="ortho").view(np.float32)
-        mel = np.log10(_mel_power(spectra, *_mel_filters(), self._level))
+        mel = np.log10(_mel_power(_spectra(samples), *_mel_filters(), self._level))
         tokens = len(mel) // TOKEN_FRAMES
         position = self._position if self._position + tokens <= CONTEXT_TOKENS else 0
         self._position = position + tokens
@@ -118,13 +118,16 @@ def _mel_filters() -> tuple[Floats, Ints]:
 
 
 @kernel
-def _windowed(samples: Floats, window: Floats, hop: int) -> Floats:
-    frames = np.empty(((len(samples) - len(window)) // hop + 1, len(window)), np.float32)
+def _spectra(samples: Floats) -> Floats:
+    """A row for each frame, with each bin's real and imaginary parts side by side."""
+    frames = np.empty(((len(samples) - WINDOW_SAMPLES) // _HOP + 1, WINDOW_SAMPLES), np.float32)
     for frame in range(len(frames)):
-        part, out = samples[frame * hop :], frames[frame]
-        for i in range(len(window)):
-            out[i] = part[i] * window[i]
-    return frames
+        part, out = samples[frame * _HOP :], frames[frame]
+        for i in range(WINDOW_SAMPLES):
+            out[i] = part[i] * _WINDOW[i]
+    spectra = np.empty((len(frames), WINDOW_SAMPLES // 2 + 1), np.complex64)
+    r2c(frames, spectra, np.array([1]), True, WINDOW_SAMPLES**-0.5, 1)
+    return spectra.view(np.float32)
 
 
 @kernel

@@ -1,7 +1,5 @@
 """Samples in, one row of contours out for each frame."""
 
-from typing import Any
-
 import numpy as np
 
 from intone.contours import energy, formants, pitch, spectrum
@@ -43,6 +41,8 @@ class ContourTracker:
     def __init__(self, groups: frozenset[str]) -> None:
         self._window_state = np.zeros(STATE_SIZE, np.float32)
         self._measured = np.zeros((_KEPT_FRAMES + _BLOCK_FRAMES, len(_CONTOURS)), np.float32)
+        # The pitch of the frames after the last row, which smoothing does not change.
+        self.pitch_ahead = self._measured[MARGIN_FRAMES : 2 * MARGIN_FRAMES, PITCH]
         self._rows_before_start = DELAY_FRAMES
         self._transformed_planes = 2 if spectrum.STAGE.group in groups else 1
         self._stages = []
@@ -77,10 +77,8 @@ class ContourTracker:
 
     def _measure(self, samples: Floats, rows: Floats) -> None:
         windows = np.empty((2, len(rows), WINDOW_SAMPLES), np.float32)
-        spectra: Any = np.empty((self._transformed_planes, len(rows), _BINS), np.complex64)
-        cut_windows(samples, self._window_state, windows)
-        # Only with a scale factor does numpy transform float32 without converting it.
-        np.fft.rfft(windows[: self._transformed_planes], norm="forward", out=spectra)
+        spectra = np.empty((self._transformed_planes, len(rows), _BINS), np.complex64)
+        cut_windows(samples, self._window_state, windows, spectra)
         for measure, state, out in self._stages:
             measure(windows, spectra, state, out)
         smooth(self._measured, _KEPT_FRAMES, _LAYOUT, rows)

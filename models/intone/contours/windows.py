@@ -5,7 +5,9 @@ else: 20 ms at 16 kHz under a Hamming window. Both are zero for a frame of digit
 """
 
 import numpy as np
+from rocket_fft import r2c
 
+from intone.contours.stage import Spectra
 from intone.frames import FRAME_SAMPLES, Floats
 from intone.kernels import vector_kernel
 
@@ -22,6 +24,7 @@ _LOW_WINDOW = 4 * _LOW_FRAME
 _TAPS = 32
 _PHASE_TAPS = _TAPS // _DECIMATION
 _BATCH = 128
+_TIME_AXIS = np.array([2])
 # Where the filter starts for the first sample of the first pitch window.
 _LOW_START = _CENTRE - (_LOW_WINDOW * _DECIMATION + _TAPS - _DECIMATION) // 2
 
@@ -38,10 +41,11 @@ _LOW_PASS = (_LOW_PASS / _LOW_PASS.sum()).astype(np.float32)
 
 
 @vector_kernel
-def cut_windows(samples: Floats, state: Floats, windows: Floats) -> None:
+def cut_windows(samples: Floats, state: Floats, windows: Floats, spectra: Spectra) -> None:
     """Fill `windows` (2, n, 320) from n frames of samples, and move `state` on past them.
 
-    Window i is centred `LOOKAHEAD_FRAMES` before frame i of `samples`.
+    Window i is centred `LOOKAHEAD_FRAMES` before frame i of `samples`. As many planes as `spectra`
+    has are transformed.
     """
     frames = windows.shape[1]
     signal = np.empty(_HISTORY + len(samples), np.float32)
@@ -67,6 +71,7 @@ def cut_windows(samples: Floats, state: Floats, windows: Floats) -> None:
             windows[0, frame, _LOW_WINDOW + i] = 0
         for i in range(WINDOW_SAMPLES):
             windows[1, frame, i] = sounding * _HAMMING[i] * signal[centre - FRAME_SAMPLES + i]
+    r2c(windows[: len(spectra)], spectra, _TIME_AXIS, True, 1 / WINDOW_SAMPLES, 1)
 
 
 @vector_kernel

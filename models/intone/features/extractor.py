@@ -21,6 +21,8 @@ from intone.frames import FRAME_SAMPLES, FRAMES_PER_S, SAMPLE_RATE, Doubles, Flo
 
 DEFAULT_ENDPOINTING_MS = 500
 _SHORTEST_VOICING_S = 0.08
+# With the tracker's delay, this makes a segment's event come at most 170 ms after its end.
+_MOST_LATE_FRAMES = 8
 _SAMPLE_HISTORY_FRAMES = LEAD_FRAMES + 2 * TOKEN_FRAMES  # what a block reads before its segment
 
 
@@ -92,6 +94,11 @@ class Listener:
         self._samples = Tape(SAMPLE_RATE)
         self._open: _OpenUtterance | None = None
 
+    @property
+    def patience(self) -> int:
+        """How many frames may gather before the next `push`."""
+        return self._segmenter.quiet_frames + _MOST_LATE_FRAMES
+
     def push(self, block: Floats) -> list[VoicedSegment | Speech]:
         """Take a block from `Ingest`, and return what it completed."""
         if self._extractor.encoder:
@@ -107,7 +114,8 @@ class Listener:
     def _advance(self, rows: Floats, activity: list[bool]) -> list[VoicedSegment | Speech]:
         keep_from = self._open.end if self._open else self._segmenter.undecided_from
         self._contours.append(rows, keep_from)
-        boundaries = self._segmenter.push(rows[:, PITCH].tolist(), activity)
+        pitch = rows[:, PITCH].tolist() + self._tracker.pitch_ahead.tolist()
+        boundaries = self._segmenter.push(pitch, activity)
         return [self._describe(boundary) for boundary in boundaries] if boundaries else []
 
     def _describe(self, boundary: Boundary) -> VoicedSegment | Speech:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 SHORTEST_SEGMENT = 4  # frames, like every length here
 LONGEST_SEGMENT = 150
-CLOSING_GAP = 2  # a single unvoiced frame does not split a segment
 LONGEST_UTTERANCE = 1000  # speech with no pause is cut at the next segment boundary
 UNVOICED_EDGE = 15  # how far voice activity may carry an utterance past its voiced frames
 
@@ -44,12 +43,26 @@ class Segmenter:
         """No later segment starts before this frame."""
         return self._frame if self._run_start is None else self._run_start
 
+    @property
+    def quiet_frames(self) -> int:
+        """The next boundary is at least this many frames away."""
+        if self._run_start is not None:
+            return 1
+        if self._start is None:
+            return SHORTEST_SEGMENT
+        return min(SHORTEST_SEGMENT, self._end + self._pause - self._frame)
+
     def push(self, pitch: list[float], activity: list[bool]) -> list[Boundary]:
+        """`pitch` ends with two frames that are only looked at, and come again in the next call.
+
+        A segment closes before two unvoiced frames; one alone does not split it.
+        """
         self._activity += activity
         found: list[Boundary] = []
-        frame = self._frame
-        for f0, active in zip(pitch, self._activity, strict=False):
-            if f0:
+        frame, count = self._frame, len(pitch) - 2
+        for i in range(count):
+            active = self._activity[i]
+            if pitch[i]:
                 if self._run_start is None:
                     self._run_start = frame
                     self._run_onset = max(self._active_since, frame - UNVOICED_EDGE)
@@ -60,7 +73,7 @@ class Segmenter:
             if not active:
                 self._active_since = frame
             if self._run_start is not None and (
-                frame - self._run_end >= CLOSING_GAP or frame - self._run_start >= LONGEST_SEGMENT
+                not (pitch[i + 1] or pitch[i + 2]) or frame - self._run_start >= LONGEST_SEGMENT
             ):
                 self._close_run(found)
             if self._run_start is None and self._start is not None:
@@ -68,7 +81,7 @@ class Segmenter:
                     self._end = frame
                 elif frame - self._end >= self._pause:
                     self._end_utterance(found)
-        del self._activity[: len(pitch)]
+        del self._activity[:count]
         self._frame = frame
         return found
 

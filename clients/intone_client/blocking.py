@@ -72,7 +72,13 @@ class Stream(_Blocking):
     def __exit__(self, *_: object) -> None:
         self._loop.run(self._twin.__aexit__())
 
-    feed = _blocking(AsyncStream.feed)
+    def feed(self, audio: Audio) -> list[Event]:
+        """See `AsyncStream.feed`."""
+        # A trip to the loop's thread and back costs more than the service's work on a packet.
+        if not self._twin.offer(audio):
+            return self._loop.run(self._twin.feed(audio))
+        return self.receive(0) if self._twin.has_events else []
+
     receive = _blocking(AsyncStream.receive)
     finalize = _blocking(AsyncStream.finalize)
     close = _blocking(AsyncStream.close)

@@ -1,6 +1,7 @@
 """What a stream has sent and what it has heard back, so that a new connection can resume it.
 
-This is a state machine with no I/O. Positions count bytes from the stream's start.
+This is a state machine with no I/O. Positions count bytes from the stream's start. One other
+thread may `add` audio meanwhile.
 """
 
 from collections import deque
@@ -16,6 +17,7 @@ from intone.events import (
     Totals,
     Utterance,
 )
+from intone.features.segmenter import LONGEST_WAIT_S
 from intone_client.timeline import shift
 
 CHECKPOINT = '{"type":"Checkpoint"}'
@@ -23,7 +25,6 @@ FINALIZE = '{"type":"Finalize"}'
 CLOSE = '{"type":"CloseStream"}'
 
 WINDOW_S = 30  # how far the caller may run ahead of what the service has heard
-LONGEST_UTTERANCE_S = 14  # what is older, the closing pause aside, has had its final result
 _CHECKPOINT_EVERY_S = 5
 _MESSAGE_BYTES = 32_768
 _SAME_START_S = 0.3  # resent audio is framed anew, so its times can differ a little
@@ -33,8 +34,10 @@ class Ledger:
     def __init__(self, sample_rate: int, frame_bytes: int, endpointing_s: float) -> None:
         self._sample_rate = sample_rate
         self._frame_bytes = frame_bytes
-        self._undecided = self._position(LONGEST_UTTERANCE_S + endpointing_s)
+        self._undecided = self._position(LONGEST_WAIT_S + endpointing_s)
+        self._window = self._position(WINDOW_S)
         self._audio = bytearray()  # from `_settled` on
+        self._added = 0
         self._settled = 0  # everything before it has had its final result
         self.heard = 0  # how far the service has answered for
         self._finalize_at: deque[int] = deque()  # those not yet answered
@@ -61,7 +64,7 @@ class Ledger:
     @property
     def room(self) -> int:
         """How many more bytes may be added now."""
-        return self.heard + self._position(WINDOW_S) - self._end
+        return self.heard + self._window - self._end
 
     @property
     def finalizing(self) -> bool:
@@ -69,6 +72,7 @@ class Ledger:
 
     def add(self, audio: bytes | memoryview) -> None:
         self._audio += audio
+        self._added += len(audio)
 
     def finalize(self) -> None:
         self._finalize_at.append(self._end)
@@ -131,7 +135,7 @@ class Ledger:
     @property
     def _end(self) -> int:
         """The end of the last whole frame: raw bytes may be cut anywhere."""
-        return self._settled + len(self._audio) // self._frame_bytes * self._frame_bytes
+        return self._added - self._added % self._frame_bytes
 
     def _settle(self, position: int) -> None:
         if position > self._settled:

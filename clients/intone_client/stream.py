@@ -29,6 +29,7 @@ _PASSING_TROUBLE = {"unreachable", "restarting", "busy", "idle"}
 _OPEN_TIMEOUT_S = 60  # a service that has just started may still be compiling
 _STEADY_AFTER_S = 5
 _MOST_UNREAD_EVENTS = 1000
+_GATHER_S = 0.001
 
 log = logging.getLogger("intone.client")
 
@@ -92,6 +93,7 @@ class AsyncStream:
     async def __aenter__(self) -> Self:
         if self._task:
             raise ParameterError("a stream can be entered only once")
+        self._loop = asyncio.get_running_loop()
         self._task = asyncio.create_task(self._run(await self._connect()))
         self._task.add_done_callback(lambda _: self._progress.set())
         return self
@@ -106,12 +108,27 @@ class AsyncStream:
         """Seconds of audio fed so far."""
         return self._ledger.duration
 
+    @property
+    def has_events(self) -> bool:
+        return bool(self._arrived)
+
     async def feed(self, audio: Audio) -> list[Event]:
         """Send samples, or bytes where the stream has an `encoding`. It waits only while it is
         far ahead of the service.
         """
         await self._add(audio)
         return self._take()
+
+    def offer(self, audio: Audio) -> bool:
+        """Take audio as `feed` does, unless that means waiting. Another thread may call this."""
+        data = self._encoded(audio)
+        self._check_open()
+        if self._in_turn.locked() or len(data) > self._ledger.room:
+            return False
+        self._ledger.add(data)
+        if not self._sendable.is_set():
+            self._loop.call_soon_threadsafe(self._sendable.set)
+        return True
 
     async def receive(self, timeout_s: float | None = None) -> list[Event]:
         """Wait for events. Returns none at the timeout, or after the stream's `Summary`."""
@@ -274,14 +291,18 @@ class AsyncStream:
     async def _send(self, connection: ClientConnection) -> None:
         with suppress(ConnectionClosed):  # the receiving side learns why
             while True:
+                self._sendable.clear()  # first, so that no `offer` is missed
                 while message := self._ledger.next_message():
                     await connection.send(message)
-                self._sendable.clear()
+                sent_at = time.monotonic()
                 try:
                     async with asyncio.timeout(self._keep_alive_s):
                         await self._sendable.wait()
                 except TimeoutError:
                     await connection.send(_KEEP_ALIVE)
+                # Audio that comes much faster than speech gathers into larger messages.
+                if time.monotonic() - sent_at < _GATHER_S:
+                    await asyncio.sleep(_GATHER_S)
 
     def _accept(self, event: Event) -> None:
         if isinstance(event, Ready):

@@ -7,13 +7,13 @@ from typing import Literal
 
 from intone.errors import ParameterError
 from intone.events import Event, Finalized, SpeechStarted, Summary, Utterance
+from intone.features.segmenter import LONGEST_WAIT_S
 
 UNKNOWN = "unknown"
 
 # What a label needs to replace "unknown". One short outburst must not be enough.
 _FIRST_EVIDENCE = 0.25
 _FIRST_SPEECH_S = 3.0
-_LONGEST_UTTERANCE_S = 13.0  # from its start to its event, with the pause that ends it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,7 +62,7 @@ class DriverTracker:
                 states += self._expire(event.start)
                 # An answer may be on its way, and "unknown" just before it would be a flicker.
                 if event.start < self._stale_at:
-                    self._wait_until = event.start + _LONGEST_UTTERANCE_S
+                    self._wait_until = event.start + LONGEST_WAIT_S
             elif isinstance(event, Utterance):
                 states += self._expire(event.start)
                 self._wait_until = min(self._wait_until, event.end)

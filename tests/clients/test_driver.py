@@ -95,7 +95,7 @@ def test_sounds_that_never_become_speech_do_not_keep_a_state():
     tracker = DriverTracker()
     follow(conversation("aaa"), tracker)
     states = [s for t in range(11, 99) for s in tracker.update([SpeechStarted(start=t)], t + 0.5)]
-    assert [(state.label, state.time) for state in states] == [(UNKNOWN, 52.0)]
+    assert [(state.label, state.time) for state in states] == [(UNKNOWN, 53.0)]
 
 
 turns = st.tuples(

@@ -3,6 +3,7 @@ import io
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -12,8 +13,9 @@ from hypothesis import strategies as st
 import intone
 from intone import Finalized, Segment, SpeechStarted, Summary, Utterance
 from intone.events import Ready, collect
+from intone.features.segmenter import LONGEST_WAIT_S
 from intone_client import AsyncClient, Client, ServiceError
-from intone_client.ledger import LONGEST_UTTERANCE_S, WINDOW_S
+from intone_client.ledger import WINDOW_S
 from tests.audio.recordings import RATE, cut
 from tests.clients.rigs import Cable, unused_port
 from tests.clients.voices import recognizer, sentences, silence, talk, wav
@@ -85,6 +87,18 @@ def test_a_stream_matches_the_library(client, form):
         events = list(stream.events(chunks))
     assert {type(event) for event in events} == {Ready, SpeechStarted, Segment, Utterance, Summary}
     assert_same(collect(events), recognizer().analyze(samples, RATE))
+
+
+def test_a_burst_of_small_packets_loses_nothing_while_another_thread_receives(client):
+    samples = np.tile(talk("anger", 2), 12)
+    assert len(samples) > 2 * WINDOW_S * RATE  # so that feeding must also wait for room
+    with client.stream() as stream, ThreadPoolExecutor(1) as pool:
+        received = pool.submit(lambda: [e for batch in iter(stream.receive, []) for e in batch])
+        events = [event for chunk in cut(samples, [160]) for event in stream.feed(chunk)]
+        assert stream.duration == len(samples) / RATE
+        events += stream.close() + received.result()
+    utterances = sorted(only(Utterance, events), key=lambda utterance: utterance.start)
+    assert_same(collect(utterances + only(Summary, events)), recognizer().analyze(samples, RATE))
 
 
 def test_the_async_client_streams_side_by_side(server):
@@ -199,7 +213,7 @@ def test_long_silence_is_not_kept_and_times_go_on(server):
             kept = max(kept, stream._twin._ledger.kept_bytes)
         cable.cut()
         result = collect(list(stream.events([talk("anger", 1).tobytes()])))
-    assert kept <= (WINDOW_S + LONGEST_UTTERANCE_S + 0.5) * RATE * 2
+    assert kept <= (WINDOW_S + LONGEST_WAIT_S + 0.5) * RATE * 2
     (heard,), (said,) = result.utterances, recognizer().analyze(talk("anger", 1), RATE).utterances
     assert heard.end == pytest.approx(300 + said.end, abs=0.2)
 

@@ -2,10 +2,16 @@
 
 from typing import NamedTuple
 
+from intone.frames import FRAMES_PER_S
+
 SHORTEST_SEGMENT = 4  # frames, like every length here
 LONGEST_SEGMENT = 150
 LONGEST_UTTERANCE = 1000  # speech with no pause is cut at the next segment boundary
 UNVOICED_EDGE = 15  # how far voice activity may carry an utterance past its voiced frames
+
+# From an utterance's start to its event, the closing pause aside. One that is cut is reported when
+# the next segment closes, and a second more covers its edges and the engine's delay.
+LONGEST_WAIT_S = (LONGEST_UTTERANCE + 2 * LONGEST_SEGMENT) / FRAMES_PER_S + 1
 
 
 class SegmentClosed(NamedTuple):

@@ -16,6 +16,7 @@ import intone
 from intone import IntoneError, Profile, Result
 from intone.events import collect
 from intone_cli.inputs import STANDARD_INPUT, audio_source
+from intone_cli.startup import loading
 
 _FEWEST_BYTES_TO_SHARE = 1_000_000  # less is done before other processes would have started
 
@@ -32,7 +33,10 @@ class Task:
 
 @functools.cache
 def recognizer(model: str) -> "intone.Recognizer":
-    return intone.Recognizer(model)
+    with loading():
+        loaded = intone.Recognizer(model)
+        loaded.warm_up()
+    return loaded
 
 
 @contextmanager
@@ -45,7 +49,7 @@ def outcomes(tasks: Sequence[Task], jobs: int | None) -> Iterator[Iterator[Resul
     from concurrent.futures import ProcessPoolExecutor
 
     # Forked workers start at once, with the model and its kernels loaded.
-    recognizer(tasks[0].model).warm_up()
+    recognizer(tasks[0].model)
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     pool = ProcessPoolExecutor(jobs, context, initializer=_end_with_parent)
     try:

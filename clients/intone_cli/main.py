@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from intone.errors import IntoneError
+from intone_cli.startup import loading
 from intone_cli.text import complain
 
 COMMANDS = [
@@ -33,8 +34,9 @@ def main() -> None:
     )
     app.callback()(_intone)
     # Only the command that runs is imported, so that it starts quickly.
-    for name in [name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS:
-        app.command()(getattr(import_module(f"intone_cli.{name}"), name))
+    with loading():
+        for name in [name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS:
+            app.command()(getattr(import_module(f"intone_cli.{name}"), name))
     try:
         app(prog_name="intone")
     except IntoneError as error:

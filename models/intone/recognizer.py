@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from intone.audio.samples import check_duration, checked_array, checked_sample_rate
 from intone.contours.learned import Encoder
 from intone.errors import ModelError, ParameterError, ProfileError
 from intone.events import Event, Result, collect
@@ -20,7 +21,7 @@ from intone.storage import FORMAT_VERSION, fingerprint, load_model
 from intone.stream import Stream
 
 if TYPE_CHECKING:
-    from intone.audio.decode import Source
+    from intone.audio.source import Source
 
 SHORTEST_ENROLMENT_S = 2.0
 
@@ -135,16 +136,19 @@ class Recognizer:
         *,
         max_duration_s: float | None = None,
     ) -> Profile:
-        """Make a profile from a few calm sentences by one speaker, in one recording or several."""
+        """Make a profile from a few calm sentences by one speaker, in one recording or several.
+
+        `max_duration_s` limits what they may hold together.
+        """
         enrolled = self._scorer.enrolled
         total = np.zeros(len(enrolled.head.features))
         voiced_s = speech_s = 0.0
         single = _is_file(recordings) or isinstance(recordings, np.ndarray)
-        for recording in cast("Iterable[Source]", [recordings] if single else recordings):
-            for speech in self._utterances(*_chunks(recording, sample_rate, max_duration_s)):
-                total += speech.durations @ enrolled.features(speech.rows)
-                voiced_s += speech.durations.sum()
-                speech_s += speech.end - speech.start
+        each = cast("Iterable[Source]", [recordings] if single else recordings)
+        for speech in self._utterances(each, sample_rate, max_duration_s):
+            total += speech.durations @ enrolled.features(speech.rows)
+            voiced_s += speech.durations.sum()
+            speech_s += speech.end - speech.start
         if speech_s < SHORTEST_ENROLMENT_S:
             raise ProfileError(
                 f"a profile needs at least {SHORTEST_ENROLMENT_S:g} s of speech, and the audio "
@@ -167,10 +171,23 @@ class Recognizer:
             for rate in (SAMPLE_RATE, 3 * SAMPLE_RATE):
                 self.analyze(samples, rate)
 
-    def _utterances(self, chunks: Iterable[ArrayLike], sample_rate: int) -> Iterator[Speech]:
-        for item in self._extractor.listen((chunk, sample_rate) for chunk in chunks):
-            if isinstance(item, Speech) and self._scorer.accepts(item):
-                yield item
+    def _utterances(
+        self, recordings: "Iterable[Source]", sample_rate: int | None, max_duration_s: float | None
+    ) -> Iterator[Speech]:
+        heard_s = 0.0
+
+        def counted(chunks: Iterable[ArrayLike], rate: int) -> Iterator[tuple[ArrayLike, int]]:
+            nonlocal heard_s
+            for chunk in chunks:
+                heard_s += len(checked_array(chunk)) / checked_sample_rate(rate)
+                check_duration(heard_s, max_duration_s)
+                yield chunk, rate
+
+        for recording in recordings:
+            chunks = counted(*_chunks(recording, sample_rate, max_duration_s))
+            for item in self._extractor.listen(chunks):
+                if isinstance(item, Speech) and self._scorer.accepts(item):
+                    yield item
 
     def _baseline(self, profile: Profile) -> Floats:
         if not isinstance(profile, Profile):

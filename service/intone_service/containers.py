@@ -5,7 +5,10 @@ import threading
 from collections.abc import AsyncIterator
 from queue import SimpleQueue
 
-from intone.audio.live import Block, decode_live
+import numpy as np
+
+from intone.audio.decode import Block
+from intone.audio.live import decode_live
 from intone_service.capacity import BULK_SLICE_S
 
 
@@ -35,8 +38,8 @@ class ContainerDecoder:
             self._resumptions.put(None)
             failure = await self._pauses.get()
             blocks, self._blocks = self._blocks, []
-            for block in blocks:
-                yield block
+            if blocks:
+                yield np.concatenate([samples for samples, _ in blocks]), blocks[0][1]
             if failure:
                 raise failure
 

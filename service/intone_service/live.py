@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from intone.audio.decode import check_duration
 from intone.audio.pcm import PcmDecoder
+from intone.audio.samples import check_duration
 from intone.errors import IntoneError
 from intone.events import Checkpoint, Ready, Summary, Utterance
 from intone.profile import Profile

@@ -2,17 +2,17 @@
 
 import os
 from collections.abc import Iterator
-from typing import Annotated, Any, BinaryIO
+from typing import Annotated, BinaryIO
 
 import msgspec
 from fastapi import APIRouter, Query, Request, Response
-from numpy.typing import NDArray
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.requests import ClientDisconnect
 from starlette.responses import PlainTextResponse
 
-from intone.audio.decode import check_duration, decode
+from intone.audio.decode import Block, decode
 from intone.audio.pcm import PcmDecoder
+from intone.audio.samples import check_duration
 from intone.errors import ParameterError
 from intone.events import Event, Result, collect
 from intone.frames import SAMPLE_RATE
@@ -24,7 +24,7 @@ from intone_service.refusals import ServiceError
 from intone_service.service import service_of
 from intone_service.uploads import receive_upload
 
-_LONGEST_ENROLMENT_S = 300
+_LONGEST_ENROLMENT_S = 300  # it cannot be cut into slices, so it must be short
 _UPLOAD_REFUSALS = refusals(401, 404, 408, 413, 422, 503)
 
 router = APIRouter(responses=refusals(403, 500))
@@ -72,8 +72,9 @@ async def enroll(request: Request, parameters: Annotated[ModelParameters, Query(
     recognizer = service.recognizer(parameters.model)
     limit_s = min(_LONGEST_ENROLMENT_S, service.settings.max_upload_duration_s)
     async with receive_upload(request) as upload:
-        await service.bulk.in_thread(lambda: _check_total_duration(upload.files, limit_s))
-        profile = await service.bulk.in_thread(lambda: recognizer.enroll(upload.files))
+        profile = await service.bulk.in_thread(
+            lambda: recognizer.enroll(upload.files, max_duration_s=limit_s)
+        )
     return _json(profile)
 
 
@@ -105,9 +106,7 @@ async def prometheus_metrics() -> Response:
     return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
 
 
-def _blocks(
-    file: BinaryIO, parameters: AudioParameters, max_duration_s: float
-) -> Iterator[tuple[NDArray[Any], int]]:
+def _blocks(file: BinaryIO, parameters: AudioParameters, max_duration_s: float) -> Iterator[Block]:
     if parameters.encoding is None:
         yield from decode(file, max_duration_s=max_duration_s)
         return
@@ -117,16 +116,6 @@ def _blocks(
     file.seek(0)
     while data := file.read(bytes_per_s):
         yield decoder.decode(data), rate
-
-
-def _check_total_duration(files: list[BinaryIO], max_duration_s: float) -> None:
-    """Enrolment cannot be cut into slices, so it must be short."""
-    total_s = 0.0
-    for file in files:
-        for samples, rate in decode(file, max_duration_s=max_duration_s):
-            total_s += len(samples) / rate
-            check_duration(total_s, max_duration_s)
-        file.seek(0)
 
 
 def _json(value: Result | Profile) -> Response:

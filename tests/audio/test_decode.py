@@ -48,9 +48,16 @@ def test_every_format_gives_the_recording(name):
         assert np.std(heard - load(recording("wav-16"))) < 0.03 * np.std(heard)
 
 
-@pytest.mark.parametrize("container", ["mp4", "matroska", "avi", "mpegts"])
-def test_a_video_gives_its_sound(container):
-    video = encode(speech(), container, "libmp3lame", 44_100, video=True)
+@pytest.mark.parametrize(
+    ("container", "codec"),
+    [
+        *((container, "libmp3lame") for container in ("mp4", "matroska", "avi", "mpegts")),
+        *((container, codec) for container in ("mpegts", "vob") for codec in ("mp2", "ac3")),
+        ("mpegts", "aac"),
+    ],
+)
+def test_a_video_gives_its_sound(container, codec):
+    video = encode(speech(), container, codec, 44_100, video=True)
     assert likeness(load(video), speech()) > 0.8
 
 

@@ -48,6 +48,13 @@ def test_enrolment_needs_speech(recognizer):
         recognizer.enroll(np.zeros(80_000), 16_000)
 
 
+def test_the_limit_on_enrolment_counts_all_recordings_together(recognizer):
+    calm = clips("emodb", label="neutral")[:3]  # of 2 s each
+    assert recognizer.enroll(calm, max_duration_s=6.1) == recognizer.enroll(calm)
+    with pytest.raises(intone.LimitError, match="limit of 5 s"):
+        recognizer.enroll(calm, max_duration_s=5)
+
+
 def test_damaged_profiles_are_refused(recognizer, profile):
     with pytest.raises(intone.ProfileError, match="wrong length"):
         recognizer.stream(profile=dataclasses.replace(profile, baseline=(1.0,)))

@@ -4,20 +4,20 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby
-from typing import cast
+from typing import Any, cast
 
 import av
 import numpy as np
 from av.container import InputContainer
+from numpy.typing import NDArray
 
 from intone.audio.ingest import joined
-from intone.audio.pcm import SCALES
-from intone.audio.samples import checked_sample_rate
+from intone.audio.samples import check_duration, checked_sample_rate
 from intone.audio.source import Reader, Source, opened
-from intone.errors import AudioError, LimitError
+from intone.errors import AudioError
 from intone.frames import Floats
 
-__all__ = ["Source", "check_duration", "decode", "decode_packets", "load"]
+Block = tuple[NDArray[Any], int]  # samples, and their rate
 
 # Only containers that hold their own audio, and no protocol by which one could reach further:
 # a playlist or a concat script must never make FFmpeg open a file or a URL.
@@ -26,11 +26,13 @@ _ONLY_THIS_INPUT = {
     "mp3,mpeg,mpegts,nistsphere,ogg,voc,w64,wav,wv",
     "protocol_whitelist": "none",
 }
+# FFmpeg would search 32 packets of a WAV for a hidden codec, which takes longer than to analyse it.
+_SHORT_PROBE = {"max_probe_packets": "2"}
 _NO_PICTURES = {"max_pixels": "1"}  # opening a video would otherwise decode some of its frames
 _NO_READING_AHEAD = {"probesize": "32", "analyzeduration": "1"}
 
 
-def decode(source: Source, *, max_duration_s: float | None = None) -> Iterator[tuple[Floats, int]]:
+def decode(source: Source, *, max_duration_s: float | None = None) -> Iterator[Block]:
     """Yield (samples, sample rate): about a second at a time, shape (n, channels), at one rate.
 
     The content decides the format, never the name. Damaged packets are skipped, and a recording
@@ -47,7 +49,7 @@ def decode(source: Source, *, max_duration_s: float | None = None) -> Iterator[t
                 yield samples, rate
 
 
-def decode_packets(reader: Reader, container_format: str) -> Iterator[tuple[Floats, int]]:
+def decode_packets(reader: Reader, container_format: str) -> Iterator[Block]:
     """As `decode`, but yield each packet as soon as `reader`, which may block, has given it."""
     with _open_container(reader, _NO_READING_AHEAD, container_format) as container:
         yield from _blocks(_frames(container), block_s=0.0)
@@ -56,11 +58,6 @@ def decode_packets(reader: Reader, container_format: str) -> Iterator[tuple[Floa
 def load(source: Source) -> Floats:
     """A whole recording as the engine hears it: 16 kHz mono, padded to a whole frame."""
     return joined(decode(source))
-
-
-def check_duration(duration_s: float, max_duration_s: float | None) -> None:
-    if max_duration_s is not None and duration_s > max_duration_s:
-        raise LimitError(f"the audio is longer than the limit of {max_duration_s:g} s")
 
 
 def _open_container(
@@ -72,7 +69,7 @@ def _open_container(
             "r",
             format=container_format,
             options=_NO_PICTURES,
-            container_options=_ONLY_THIS_INPUT | options,
+            container_options=_ONLY_THIS_INPUT | _SHORT_PROBE | options,
             metadata_errors="replace",
         )
     except av.FFmpegError as error:
@@ -124,8 +121,8 @@ def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
         raise AudioError(f"the audio track is damaged: {failure}")
 
 
-def _blocks(frames: Iterable[av.AudioFrame], block_s: float) -> Iterator[tuple[Floats, int]]:
-    """Floats at the first frame's rate and channels, which files joined end to end can change."""
+def _blocks(frames: Iterable[av.AudioFrame], block_s: float) -> Iterator[Block]:
+    """Samples in the first frame's type, rate and channels: joined files can change them."""
     first = None
     for setup, run in groupby(frames, lambda f: (f.format.name, f.layout.name, f.sample_rate)):
         run_rate = checked_sample_rate(setup[2])
@@ -136,23 +133,23 @@ def _blocks(frames: Iterable[av.AudioFrame], block_s: float) -> Iterator[tuple[F
             converter = av.AudioResampler(sample_format.replace("s64", "s32"), layout, rate)
             for frame in _gathered(run, round(block_s * run_rate)):
                 for block in converter.resample(frame):
-                    yield _floats(block), rate
+                    yield _samples(block), rate
         except (av.FFmpegError, ValueError) as error:
             raise AudioError(f"the audio's layout ({setup[1]}) cannot be converted") from error
 
 
-def _floats(frame: av.AudioFrame) -> Floats:
-    array = frame.to_ndarray()
-    samples = array.T if frame.format.is_planar else array.reshape(frame.samples, -1)
-    with np.errstate(over="ignore", invalid="ignore"):  # `Ingest` refuses what is not finite
-        floats: Floats = np.multiply(samples, SCALES[samples.dtype.char], dtype=np.float32)
-    return floats - 1 if samples.dtype == np.uint8 else floats
+def _samples(frame: av.AudioFrame) -> NDArray[Any]:
+    rows = frame.to_ndarray()  # one for each channel, or one with them all interleaved
+    return np.column_stack(tuple(rows)) if len(rows) > 1 else rows.reshape(frame.samples, -1)
 
 
 def _gathered(frames: Iterable[av.AudioFrame], samples: int) -> Iterator[av.AudioFrame | None]:
     """Frames joined up to a length, then the None that drains a converter."""
     fifo = av.AudioFifo()
     for frame in frames:
+        if frame.samples > samples and not fifo.samples:
+            yield frame
+            continue
         fifo.write(frame)
         if fifo.samples > samples:
             yield fifo.read()

@@ -3,17 +3,12 @@
 import math
 import struct
 from collections.abc import Iterator
-from typing import Any
 
-from numpy.typing import NDArray
-
-from intone.audio.decode import decode_packets
+from intone.audio.decode import Block, decode_packets
 from intone.audio.pcm import PcmDecoder
 from intone.audio.samples import MAX_CHANNELS, checked_sample_rate
 from intone.audio.source import HEAD_BYTES, Readable, Reader, read_fully
 from intone.errors import AudioError
-
-Block = tuple[NDArray[Any], int]  # samples, and their rate
 
 _DEMUXERS = {b"\x1a\x45\xdf\xa3": "matroska", b"OggS": "ogg", b"RIFF": "wav", b"RF64": "wav"}
 _LARGEST_WAV_HEADER = 1 << 20

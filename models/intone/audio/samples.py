@@ -1,4 +1,4 @@
-"""What counts as audio: the rates, shapes and values that a stream accepts."""
+"""What counts as audio: the rates, lengths, shapes and values that a stream accepts."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from intone.audio.pcm import SCALES
-from intone.errors import AudioError
+from intone.errors import AudioError, LimitError
 from intone.kernels import kernel
 
 MIN_SAMPLE_RATE = 8_000
@@ -27,6 +27,11 @@ def checked_sample_rate(sample_rate: object) -> int:
         f"the sample rate must be a whole number of Hz from {MIN_SAMPLE_RATE} "
         f"to {MAX_SAMPLE_RATE}, not {sample_rate!r}"
     )
+
+
+def check_duration(duration_s: float, max_duration_s: float | None) -> None:
+    if max_duration_s is not None and duration_s > max_duration_s:
+        raise LimitError(f"the audio is longer than the limit of {max_duration_s:g} s")
 
 
 def checked_array(samples: ArrayLike) -> NDArray[Any]:

@@ -18,9 +18,10 @@ from onnx import helper, numpy_helper
 import intone
 from benchmarks.common import cpu_time, talk
 from intone.audio.activity import ActivityDetector
-from intone.contours.learned import TOKEN_FRAMES, BlockCutter, Encoder
+from intone.contours.blocks import TOKEN_FRAMES, BlockCutter
+from intone.contours.encoder import Encoder
 from intone.contours.tracker import COLUMNS, ContourTracker
-from intone.features.extractor import _OpenUtterance
+from intone.features.extractor import OpenUtterance
 from intone.features.segmenter import Segmenter
 from intone.frames import SAMPLE_RATE
 from intone.storage import load_model
@@ -31,7 +32,7 @@ STAGES = {
     "Voice activity": (ActivityDetector, "push"),
     "Contours": (ContourTracker, "push"),
     "Segments": (Segmenter, "push"),
-    "Functionals": (_OpenUtterance, "add"),
+    "Functionals": (OpenUtterance, "add"),
     "Mel spectrum": (BlockCutter, "cut"),
     "Encoder": (Encoder, "run"),
     "Scores and events": (Stream, "_report"),

@@ -19,7 +19,7 @@ def features(
     import numpy as np
 
     from intone.audio.decode import decode
-    from intone.features.functionals import ACOUSTIC_FEATURES
+    from intone.features.catalogue import ACOUSTIC_FEATURES
     from intone.measure import features_of_chunks
 
     paths = audio_paths(arguments)

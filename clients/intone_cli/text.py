@@ -22,7 +22,7 @@ def complain(message: str) -> None:
 
 
 def show_log() -> None:
-    """Show the clients' notices, such as a lost connection, as lines like any complaint."""
+    """Show notices, such as a lost connection or a silent clip, as lines like any complaint."""
     logger = logging.getLogger("intone")
     logger.addHandler(_Complaints())
     logger.setLevel(logging.INFO)

@@ -1,6 +1,5 @@
 """What `train`, `evaluate` and `reproduce` share: options, the runner and printed results."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from intone_cli.progress import progress_bars
-from intone_cli.text import complain, printable
+from intone_cli.text import printable, show_log
 
 if TYPE_CHECKING:
     from intone.training.metrics import Evaluation
@@ -51,11 +50,6 @@ CacheOption = Annotated[
 ]
 
 
-class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        complain(record.getMessage())
-
-
 @contextmanager
 def running(workers: int | None, scheduler: str | None, cache: Path | None) -> Iterator["Runner"]:
     import joblib
@@ -63,7 +57,7 @@ def running(workers: int | None, scheduler: str | None, cache: Path | None) -> I
     from intone.training.cache import Cache, usual_folder
     from intone.training.runner import Runner, on_cluster
 
-    logging.getLogger("intone.training").addHandler(_Notes())
+    show_log()
     kept = Cache(cache or usual_folder())
     with progress_bars() as bars:
         if scheduler:

@@ -58,10 +58,6 @@ class Ledger:
         return self._seconds(self._end)
 
     @property
-    def kept_bytes(self) -> int:
-        return len(self._audio)
-
-    @property
     def room(self) -> int:
         """How many more bytes may be added now."""
         return self.heard + self._window - self._end

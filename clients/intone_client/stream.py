@@ -1,37 +1,25 @@
 """A live stream to the service, which outlives its connections."""
 
 import asyncio
-import logging
-import random
-import time
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable
 from contextlib import suppress
 from typing import Self, TypeAlias, TypedDict, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
-from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import ConnectionClosed, WebSocketException
 
 from intone.audio.pcm import SCALES, Encoding, PcmDecoder
 from intone.errors import AudioError, ParameterError
-from intone.events import Error, Event, Ready, parse_event
+from intone.events import Event, Ready
 from intone.frames import SAMPLE_RATE
 from intone.profile import Profile
 from intone_client.endpoint import Endpoint
-from intone_client.errors import ServiceError, refusal
-from intone_client.ledger import CHECKPOINT, Ledger
+from intone_client.ledger import Ledger
+from intone_client.link import Link
 
 Audio: TypeAlias = ArrayLike | bytes | bytearray | memoryview
 
-_KEEP_ALIVE = '{"type":"KeepAlive"}'
-_PASSING_TROUBLE = {"unreachable", "restarting", "busy", "idle"}
-_OPEN_TIMEOUT_S = 60  # a service that has just started may still be compiling
-_STEADY_AFTER_S = 5
 _MOST_UNREAD_EVENTS = 1000
-_GATHER_S = 0.001
-
-log = logging.getLogger("intone.client")
 
 
 class StreamOptions(TypedDict, total=False):
@@ -66,8 +54,7 @@ class AsyncStream:
     ) -> None:
         if encoding not in (None, *get_args(Encoding)):
             raise ParameterError(f"the encoding must be one of {', '.join(get_args(Encoding))}")
-        self._endpoint = endpoint
-        self._url = "ws" + endpoint.address(
+        url = "ws" + endpoint.address(
             "/v1/stream",
             encoding=encoding or "float32",
             sample_rate=sample_rate,
@@ -78,23 +65,28 @@ class AsyncStream:
         ).removeprefix("http")
         self._encoding = encoding
         self._channels = channels
-        self._configure = profile and f'{{"type":"Configure","profile":{profile.to_json()}}}'
-        self._keep_alive_s = keep_alive_s
-        self._reconnect_timeout_s = reconnect_timeout_s
         frame_bytes = PcmDecoder(encoding or "float32", channels).frame_bytes
         self._ledger = Ledger(sample_rate, frame_bytes, endpointing_ms / 1000)
+        self._link = Link(
+            endpoint=endpoint,
+            url=url,
+            profile=profile,
+            ledger=self._ledger,
+            on_event=self._accept,
+            keep_alive_s=keep_alive_s,
+            reconnect_timeout_s=reconnect_timeout_s,
+        )
         self._arrived: list[Event] = []
-        self._sendable, self._progress = asyncio.Event(), asyncio.Event()
+        self._progress = asyncio.Event()
         self._in_turn = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None
         self.labels: list[str] = []
-        self.reconnections = 0
 
     async def __aenter__(self) -> Self:
         if self._task:
             raise ParameterError("a stream can be entered only once")
         self._loop = asyncio.get_running_loop()
-        self._task = asyncio.create_task(self._run(await self._connect()))
+        self._task = asyncio.create_task(self._link.run(await self._link.connect()))
         self._task.add_done_callback(lambda _: self._progress.set())
         return self
 
@@ -107,6 +99,10 @@ class AsyncStream:
     def duration(self) -> float:
         """Seconds of audio fed so far."""
         return self._ledger.duration
+
+    @property
+    def reconnections(self) -> int:
+        return self._link.reconnections
 
     @property
     def has_events(self) -> bool:
@@ -126,8 +122,8 @@ class AsyncStream:
         if self._in_turn.locked() or len(data) > self._ledger.room:
             return False
         self._ledger.add(data)
-        if not self._sendable.is_set():
-            self._loop.call_soon_threadsafe(self._sendable.set)
+        if not self._link.sendable.is_set():
+            self._loop.call_soon_threadsafe(self._link.sendable.set)
         return True
 
     async def receive(self, timeout_s: float | None = None) -> list[Event]:
@@ -142,7 +138,7 @@ class AsyncStream:
         async with self._in_turn:
             self._check_open()
             self._ledger.finalize()
-            self._sendable.set()
+            self._link.sendable.set()
             await self._until(lambda: not self._ledger.finalizing)
         return self._take()
 
@@ -179,13 +175,13 @@ class AsyncStream:
                 await self._until(lambda: self._ledger.room > 0)
                 part, rest = rest[: self._ledger.room], rest[self._ledger.room :]
                 self._ledger.add(part)
-                self._sendable.set()
+                self._link.sendable.set()
         await asyncio.sleep(0)  # a caller that awaits nothing else must not starve the connection
 
     async def _finish(self) -> None:
         async with self._in_turn:
             self._ledger.closing = True
-            self._sendable.set()
+            self._link.sendable.set()
             await self._until(lambda: self._ledger.finished)
 
     def _take(self) -> list[Event]:
@@ -219,108 +215,12 @@ class AsyncStream:
             raise AudioError("this stream takes bytes; to send arrays, leave its encoding out")
         return _as_float32(audio, self._channels)
 
-    async def _connect(self) -> ClientConnection:
-        """A connection whose parameters and profile the service has accepted."""
-        try:
-            connection = await connect(
-                self._url,
-                additional_headers=self._endpoint.headers,
-                compression=None,
-                ping_interval=5,
-                ping_timeout=15,
-                close_timeout=1,
-            )
-        except (OSError, WebSocketException) as error:
-            raise self._endpoint.unreachable(error) from error
-        try:
-            async with asyncio.timeout(_OPEN_TIMEOUT_S):
-                self._accept(await _next_event(connection))
-                if self._configure:
-                    await connection.send(self._configure)
-                    with suppress(ConnectionClosed):  # the refusal is still there to read
-                        await connection.send(CHECKPOINT)
-                    await _next_event(connection)
-        except BaseException as error:
-            await connection.close()
-            if isinstance(error, OSError | WebSocketException):
-                raise self._endpoint.unreachable(error) from error
-            raise
-        return connection
-
-    async def _run(self, connection: ClientConnection) -> None:
-        deadline = None
-        while True:
-            opened_at, heard = time.monotonic(), self._ledger.heard
-            try:
-                return await self._converse(connection)
-            except ServiceError as error:
-                now = time.monotonic()
-                # A connection that drops at once, again and again, must not renew the deadline.
-                if not deadline or self._ledger.heard > heard or now - opened_at > _STEADY_AFTER_S:
-                    deadline = now + self._reconnect_timeout_s
-                connection = await self._reconnect(error, deadline)
-
-    async def _reconnect(self, error: ServiceError, deadline: float) -> ClientConnection:
-        if error.code in _PASSING_TROUBLE:
-            log.warning("%s; reconnecting", error)
-        self._ledger.resume()
-        delay_s = 0.1
-        while error.code in _PASSING_TROUBLE and (left_s := deadline - time.monotonic()) > 0:
-            await asyncio.sleep(min(delay_s * random.uniform(0.5, 1), left_s))
-            delay_s = min(2 * delay_s, 2.0)
-            try:
-                connection = await self._connect()
-            except ServiceError as again:
-                error = again
-            else:
-                self.reconnections += 1
-                return connection
-        raise error
-
-    async def _converse(self, connection: ClientConnection) -> None:
-        sender = asyncio.create_task(self._send(connection))
-        try:
-            while not self._ledger.finished:
-                self._accept(await _next_event(connection))
-        except ConnectionClosed as error:
-            raise ServiceError(f"the connection to {self._endpoint.url} was lost") from error
-        finally:
-            sender.cancel()
-            await connection.close()
-
-    async def _send(self, connection: ClientConnection) -> None:
-        with suppress(ConnectionClosed):  # the receiving side learns why
-            while True:
-                self._sendable.clear()  # first, so that no `offer` is missed
-                while message := self._ledger.next_message():
-                    await connection.send(message)
-                sent_at = time.monotonic()
-                try:
-                    async with asyncio.timeout(self._keep_alive_s):
-                        await self._sendable.wait()
-                except TimeoutError:
-                    await connection.send(_KEEP_ALIVE)
-                # Audio that comes much faster than speech gathers into larger messages.
-                if time.monotonic() - sent_at < _GATHER_S:
-                    await asyncio.sleep(_GATHER_S)
-
     def _accept(self, event: Event) -> None:
         if isinstance(event, Ready):
             self.labels = event.labels
         if passed := self._ledger.receive(event):
             self._arrived.append(passed)
         self._progress.set()
-
-
-async def _next_event(connection: ClientConnection) -> Event:
-    message = await connection.recv()
-    try:
-        event = parse_event(message)
-    except (ValueError, KeyError, TypeError) as error:
-        raise ServiceError("the server's answer is not an Intone event", "bad_answer") from error
-    if isinstance(event, Error):
-        raise refusal(event.code, event.message)
-    return event
 
 
 async def _each(chunks: Iterable[Audio]) -> AsyncIterator[Audio]:

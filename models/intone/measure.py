@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from intone.audio.ingest import ingest_all
 from intone.contours.tracker import PITCH, ContourTracker
-from intone.features.functionals import ACOUSTIC_FEATURES, Functionals
+from intone.features.catalogue import ACOUSTIC_FEATURES
+from intone.features.functionals import Functionals
 from intone.frames import FRAMES_PER_S, Doubles, Floats
 
 _ACOUSTIC = Functionals(ACOUSTIC_FEATURES)

@@ -2,28 +2,23 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import chain
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
+from typing import Any, TypedDict, Unpack, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from intone.audio.samples import check_duration, checked_array, checked_sample_rate
-from intone.contours.learned import Encoder
-from intone.errors import ModelError, ParameterError, ProfileError
+from intone.audio.recording import Recording, is_file, pieces
+from intone.contours.encoder import Encoder
+from intone.enrolment import baseline_of, utterances_in
+from intone.errors import ModelError, ProfileError
 from intone.events import Event, Result, collect
-from intone.features.extractor import DEFAULT_ENDPOINTING_MS, Extractor, Speech
+from intone.features.extractor import Extractor
+from intone.features.listener import DEFAULT_ENDPOINTING_MS, Speech, listen
 from intone.frames import SAMPLE_RATE, Floats
 from intone.model import Model
 from intone.profile import Profile
 from intone.scorer import Scorer
 from intone.storage import FORMAT_VERSION, fingerprint, load_model
 from intone.stream import Stream
-
-if TYPE_CHECKING:
-    from intone.audio.source import Source
-
-SHORTEST_ENROLMENT_S = 2.0
 
 
 class StreamOptions(TypedDict, total=False):
@@ -71,7 +66,7 @@ class Recognizer:
 
     def analyze(
         self,
-        audio: "Source | ArrayLike",
+        audio: Recording,
         sample_rate: int | None = None,
         *,
         profile: Profile | None = None,
@@ -96,17 +91,19 @@ class Recognizer:
 
     def events(
         self,
-        audio: "Source | ArrayLike",
+        audio: Recording,
         sample_rate: int | None = None,
         *,
         max_duration_s: float | None = None,
         **options: Unpack[StreamOptions],
     ) -> Iterator[Event]:
         """What a stream with these options reports on a recording, as it is read."""
-        chunks, rate = _chunks(audio, sample_rate, max_duration_s)
+        rest = pieces(audio, sample_rate, max_duration_s)
+        first, rate = next(rest, ([], SAMPLE_RATE))
         stream = self.stream(rate, **options)
-        for chunk in chunks:
-            yield from stream.feed(chunk)
+        yield from stream.feed(first)
+        for samples, _ in rest:
+            yield from stream.feed(samples)
         yield from stream.close()
 
     def stream(
@@ -131,7 +128,7 @@ class Recognizer:
 
     def enroll(
         self,
-        recordings: "Source | Iterable[Source | ArrayLike]",
+        recordings: Recording | Iterable[Recording],
         sample_rate: int | None = None,
         *,
         max_duration_s: float | None = None,
@@ -140,54 +137,25 @@ class Recognizer:
 
         `max_duration_s` limits what they may hold together.
         """
-        enrolled = self._scorer.enrolled
-        total = np.zeros(len(enrolled.head.features))
-        voiced_s = speech_s = 0.0
-        single = _is_file(recordings) or isinstance(recordings, np.ndarray)
-        each = cast("Iterable[Source]", [recordings] if single else recordings)
-        for speech in self._utterances(each, sample_rate, max_duration_s):
-            total += speech.durations @ enrolled.features(speech.rows)
-            voiced_s += speech.durations.sum()
-            speech_s += speech.end - speech.start
-        if speech_s < SHORTEST_ENROLMENT_S:
-            raise ProfileError(
-                f"a profile needs at least {SHORTEST_ENROLMENT_S:g} s of speech, and the audio "
-                f"holds {speech_s:.1f} s; record three calm sentences"
-            )
+        single = is_file(recordings) or isinstance(recordings, np.ndarray)
+        each = cast(Iterable[Recording], [recordings] if single else recordings)
+        utterances = utterances_in(each, self._extractor, sample_rate, max_duration_s)
+        baseline, speech_s = baseline_of(utterances, self._scorer)
         return Profile(
             model=self.name,
             fingerprint=self._fingerprint,
             speech_duration=round(speech_s, 2),
-            baseline=tuple((total / voiced_s).round(3).tolist()),
+            baseline=tuple(baseline.round(3).tolist()),
         )
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that the first caller does not wait."""
         times = np.arange(SAMPLE_RATE) / SAMPLE_RATE
         vowel = (0.5 * (times * 140 % 1 - 0.5) * (abs(times - 0.5) < 0.25)).astype(np.float32)
-        for speech in self._extractor.describe(vowel):
-            self._scorer.scores(speech)
-        for samples in (vowel, (vowel * 2**15).astype(np.int16)):
-            for rate in (SAMPLE_RATE, 3 * SAMPLE_RATE):
-                self.analyze(samples, rate)
-
-    def _utterances(
-        self, recordings: "Iterable[Source]", sample_rate: int | None, max_duration_s: float | None
-    ) -> Iterator[Speech]:
-        heard_s = 0.0
-
-        def counted(chunks: Iterable[ArrayLike], rate: int) -> Iterator[tuple[ArrayLike, int]]:
-            nonlocal heard_s
-            for chunk in chunks:
-                heard_s += len(checked_array(chunk)) / checked_sample_rate(rate)
-                check_duration(heard_s, max_duration_s)
-                yield chunk, rate
-
-        for recording in recordings:
-            chunks = counted(*_chunks(recording, sample_rate, max_duration_s))
-            for item in self._extractor.listen(chunks):
-                if isinstance(item, Speech) and self._scorer.accepts(item):
-                    yield item
+        for item in listen(self._extractor, [(vowel, SAMPLE_RATE)]):
+            if isinstance(item, Speech):
+                self._scorer.scores(item)  # a stream's gate would refuse the vowel first
+        self.analyze(vowel, 3 * SAMPLE_RATE)
 
     def _baseline(self, profile: Profile) -> Floats:
         if not isinstance(profile, Profile):
@@ -201,26 +169,3 @@ class Recognizer:
         if len(profile.baseline) != len(self._scorer.enrolled.head.features):
             raise ProfileError("the profile is damaged: its baseline has the wrong length")
         return np.array(profile.baseline, np.float32)
-
-
-def _is_file(audio: object) -> bool:
-    return isinstance(audio, str | os.PathLike | bytes | bytearray) or hasattr(audio, "read")
-
-
-def _chunks(
-    audio: "Source | ArrayLike", sample_rate: int | None, max_duration_s: float | None
-) -> tuple[Iterable[ArrayLike], int]:
-    """A file or an array, as pieces to feed and their rate."""
-    if not _is_file(audio):
-        if sample_rate is None:
-            raise ParameterError("samples need their sample_rate")
-        return [cast(ArrayLike, audio)], sample_rate
-    if sample_rate is not None:
-        raise ParameterError(
-            "a file states its own rate, so leave sample_rate out; give raw samples as an array"
-        )
-    from intone.audio.decode import decode  # an embedded stream never needs PyAV
-
-    blocks = decode(cast("Source", audio), max_duration_s=max_duration_s)
-    first, rate = next(blocks, (np.zeros(0, np.float32), SAMPLE_RATE))
-    return chain([first], (samples for samples, _ in blocks)), rate

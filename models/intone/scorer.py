@@ -7,7 +7,7 @@ import numpy as np
 from intone.classifiers.aggregation import aggregate
 from intone.errors import ModelError, ProfileError
 from intone.features.expressions import Program
-from intone.features.extractor import Speech
+from intone.features.listener import Speech
 from intone.frames import Doubles, Floats
 from intone.model import Head, Model
 

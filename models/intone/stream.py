@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from intone.audio.ingest import Ingest
 from intone.errors import ParameterError
 from intone.events import Event, Finalized, Scores, Segment, SpeechStarted, Totals, Utterance
-from intone.features.extractor import Extractor, Listener, Speech, VoicedSegment
+from intone.features.extractor import Extractor
+from intone.features.listener import Listener, Speech, VoicedSegment
 from intone.frames import Doubles, Floats
 from intone.scorer import Scorer
 
@@ -85,7 +86,9 @@ class Stream:
 
     def _drain(self) -> list[Event]:
         events: list[Event] = []
-        self._report(self._listener.finish(self._ingest.flush()), events)
+        for block in self._ingest.flush():
+            self._report(self._listener.push(block), events)
+        self._report(self._listener.finish(), events)
         return events
 
     def _report(self, found: list[VoicedSegment | Speech], events: list[Event]) -> None:

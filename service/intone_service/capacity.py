@@ -3,6 +3,7 @@
 import asyncio
 import ctypes
 import os
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from intone_service.refusals import ServiceError
 Value = TypeVar("Value")
 
 BULK_SLICE_S = 0.5  # of audio: about a millisecond of work
+_LIVE_SPEED = 2.0  # the most seconds of audio a second that count as live
 _LARGEST_DECODER_BLOCK = 64 << 20  # bytes; the index of four hours of AAC takes 16 MB
 
 
@@ -53,6 +55,24 @@ class Pool:
             yield
         finally:
             self.give_back(1)
+
+
+class Pace:
+    """Tells a live client from one that must wait in the bulk lane."""
+
+    def __init__(self) -> None:
+        self._credit_s = BULK_SLICE_S
+        self._credited_at = time.monotonic()
+
+    def is_ahead(self, audio_s: float, now: float) -> bool:
+        """Count more audio. True once for each slice that comes faster than live."""
+        earned = (now - self._credited_at) * _LIVE_SPEED
+        self._credit_s = min(self._credit_s + earned, BULK_SLICE_S) - audio_s
+        self._credited_at = now
+        if self._credit_s > 0:
+            return False
+        self._credit_s = BULK_SLICE_S
+        return True
 
 
 class BulkLane:

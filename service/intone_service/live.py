@@ -18,16 +18,14 @@ from intone.events import Checkpoint, Ready, Summary, Utterance
 from intone.profile import Profile
 from intone.stream import Stream
 from intone_service import metrics
-from intone_service.capacity import BULK_SLICE_S
+from intone_service.capacity import BULK_SLICE_S, Pace
 from intone_service.containers import ContainerDecoder
 from intone_service.gate import GOODBYE_S, accept
 from intone_service.parameters import Control, StreamParameters, parse_control
 from intone_service.refusals import ServiceError, invalid_parameters
 from intone_service.service import service_of
 
-# A client counts as live while it sends at most this many seconds of audio a second, give or take
-# a slice. Past that it waits in the bulk lane. Every message counts as at least a little audio.
-_LIVE_SPEED = 2.0
+# Every message counts against a client's pace as at least a little audio.
 _AUDIO_MESSAGE_S = 0.005
 _TEXT_MESSAGE_S = 0.05
 
@@ -70,8 +68,7 @@ class _Session:
         self._pcm = parameters.encoding and PcmDecoder(parameters.encoding, parameters.channels)
         self._container: ContainerDecoder | None = None
         self._has_audio = False
-        self._credit_s = BULK_SLICE_S
-        self._credited_at = time.monotonic()
+        self._pace = Pace()
         self._idle = asyncio.timeout(None)
         self._next_upkeep = 0.0
         self._counted_s = 0.0
@@ -185,13 +182,7 @@ class _Session:
         now = time.monotonic()
         if now > self._next_upkeep:
             self._upkeep(now)
-        earned = (now - self._credited_at) * _LIVE_SPEED
-        self._credit_s = min(self._credit_s + earned, BULK_SLICE_S) - audio_s
-        self._credited_at = now
-        if self._credit_s > 0:
-            return False
-        self._credit_s = BULK_SLICE_S
-        return True
+        return self._pace.is_ahead(audio_s, now)
 
     def _upkeep(self, now: float) -> None:
         """What is too slow to do for every packet."""

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from intone.audio.pcm import Encoding
 from intone.audio.samples import MAX_CHANNELS, MAX_SAMPLE_RATE, MIN_SAMPLE_RATE
-from intone.features.extractor import DEFAULT_ENDPOINTING_MS
+from intone.features.listener import DEFAULT_ENDPOINTING_MS
 from intone.frames import SAMPLE_RATE
 from intone.stream import ENDPOINTING_RANGE_MS
 from intone_service.refusals import ServiceError

@@ -210,7 +210,7 @@ def test_long_silence_is_not_kept_and_times_go_on(server):
     ):
         for _ in range(30):
             stream.feed(silence(10).tobytes())
-            kept = max(kept, stream._twin._ledger.kept_bytes)
+            kept = max(kept, len(stream._twin._ledger._audio))
         cable.cut()
         result = collect(list(stream.events([talk("anger", 1).tobytes()])))
     assert kept <= (WINDOW_S + LONGEST_WAIT_S + 0.5) * RATE * 2

@@ -5,15 +5,14 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from intone import ParameterError
-from intone.features.catalogue import ACOUSTIC_GROUPS
-from intone.features.functionals import (
+from intone.features.catalogue import (
     ACOUSTIC_FEATURES,
+    ACOUSTIC_GROUPS,
     LEVEL_DEPENDENT,
     NAMES,
     SEGMENT_MEASURES,
-    Functionals,
-    group_of,
 )
+from intone.features.functionals import Functionals, group_of
 from tests.contours.sounds import buzz, column, silence, speech, track
 
 EVERYTHING = Functionals(NAMES)

@@ -9,7 +9,7 @@ import pytest
 
 import intone
 from intone.audio.decode import decode
-from intone.features.functionals import ACOUSTIC_FEATURES
+from intone.features.catalogue import ACOUSTIC_FEATURES
 from tests.contours.sounds import buzz
 from tests.support import clips
 

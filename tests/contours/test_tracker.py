@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from intone.contours.tracker import COLUMN_GROUPS, COLUMNS, DELAY_FRAMES, ContourTracker
-from intone.features.functionals import NAMES, Functionals
+from intone.features.catalogue import NAMES
+from intone.features.functionals import Functionals
 from intone.frames import FRAME_SAMPLES
 from tests.contours.sounds import ALL_GROUPS, buzz, column, silence, speech, track
 

@@ -11,7 +11,8 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 
 from intone import CorpusError
 from intone.audio.decode import load
-from intone.contours.learned import TRAIL_FRAMES, Encoder
+from intone.contours.blocks import TRAIL_FRAMES
+from intone.contours.encoder import Encoder
 from intone.contours.tracker import DELAY_FRAMES
 from intone.storage import load_model
 from intone.training.augment import World

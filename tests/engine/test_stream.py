@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,8 +12,8 @@ from hypothesis import strategies as st
 import intone
 from intone.audio.decode import load
 from intone.events import collect
+from intone.features.catalogue import LENGTH_DEPENDENT, LEVEL_DEPENDENT
 from intone.features.expressions import SCOPES
-from intone.features.functionals import LENGTH_DEPENDENT, LEVEL_DEPENDENT
 from intone.storage import load_model
 from intone.training.augment import resample
 from tests.audio.recordings import cut
@@ -135,6 +137,25 @@ def test_a_path_bytes_and_a_file_object_agree(recognizer):
     assert result.label is not None
     for source in (str(path), path.read_bytes(), io.BytesIO(path.read_bytes())):
         assert recognizer.analyze(source) == result
+
+
+@pytest.mark.parametrize("name", ["default", "classic"])
+def test_no_kernel_is_left_to_compile_after_warming_up(name, two_sentences, tmp_path):
+    np.save(tmp_path / "speech.npy", two_sentences)
+    program = """if True:
+        import sys, numpy as np, intone, intone.kernels
+        recognizer, speech = intone.Recognizer(sys.argv[1]), np.load(sys.argv[2])
+        recognizer.warm_up()
+        def versions():
+            return sum(len(kernel.signatures) for kernel in intone.kernels._kernels)
+        before, frozen = versions(), np.frombuffer(speech.tobytes(), speech.dtype)
+        stereo = np.array([speech, speech], float).T
+        for samples in (frozen, speech[::2], stereo, (speech * 9999).astype("i2")):
+            for rate in (8000, 16_000):
+                list(recognizer.events(samples, rate))
+        assert versions() == before > 0
+    """
+    subprocess.run([sys.executable, "-c", program, name, tmp_path / "speech.npy"], check=True)
 
 
 def test_streams_in_threads_do_not_affect_each_other(recognizer):

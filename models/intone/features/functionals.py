@@ -10,23 +10,9 @@ from intone.contours.tracker import COLUMN_GROUPS, COLUMN_PRESENCE, COLUMNS
 from intone.errors import ParameterError
 from intone.features import moments
 from intone.features.catalogue import (
-    ACOUSTIC_FEATURES,
-    LENGTH_DEPENDENT,
-    LEVEL_DEPENDENT,
     NAMES,
-    SEGMENT_MEASURES,
 )
 from intone.frames import Doubles, Floats
-
-__all__ = [
-    "ACOUSTIC_FEATURES",
-    "LENGTH_DEPENDENT",
-    "LEVEL_DEPENDENT",
-    "NAMES",
-    "SEGMENT_MEASURES",
-    "Functionals",
-    "group_of",
-]
 
 _SOUNDING, _VOICED = COLUMNS.index("sounding"), COLUMNS.index("voiced")
 

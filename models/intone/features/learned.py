@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from intone.contours.learned import BlockCutter, Encoder
+from intone.contours.blocks import BlockCutter
+from intone.contours.encoder import Encoder
 from intone.features.tape import Tape
 from intone.frames import Doubles, Floats
 from intone.kernels import kernel

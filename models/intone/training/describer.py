@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from intone.audio.decode import decode
 from intone.audio.ingest import joined
-from intone.contours.learned import Encoder
+from intone.contours.encoder import Encoder
 from intone.errors import AudioError
-from intone.features.extractor import Extractor, VoicedSegment
+from intone.features.extractor import Extractor
+from intone.features.listener import VoicedSegment, listen
 from intone.frames import SAMPLE_RATE, Doubles, Floats, Ints
 from intone.training.augment import World, hiss
 from intone.training.cache import digest
@@ -48,7 +49,7 @@ class Describer:
     def describe(self, chunks: Iterable[tuple[Floats, int]]) -> Description:
         """The utterances that a model would score, from (samples, sample rate) pairs."""
         found, unfinished, so_far = [], [], []
-        for item in self.extractor.listen(chunks):
+        for item in listen(self.extractor, chunks):
             if isinstance(item, VoicedSegment):
                 so_far.append(item.row)
                 continue

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from intone.features.expressions import Program, variables_of
-from intone.features.extractor import Speech
+from intone.features.listener import Speech
 from intone.frames import Doubles, Flags, Floats, Ints
 from intone.training.corpora import Clip
 

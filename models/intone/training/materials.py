@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from intone.contours.learned import Encoder
+from intone.contours.encoder import Encoder
 from intone.errors import CorpusError
 from intone.features.expressions import variables_of
 from intone.features.learned import PREFIX, learned_names

@@ -4,25 +4,26 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from intone.errors import CorpusError
-from intone.features import functionals
+from intone.features import catalogue
 from intone.features.expressions import SCOPES
+from intone.features.functionals import group_of
 from intone.training.recipe import Features
 
 # A pattern is `scope.name`, with wildcards. `@set` stands for each name in that set.
 _SETS: dict[str, Sequence[str]] = {
-    "@shami": functionals.SEGMENT_MEASURES,
-    "@schuller": functionals.ACOUSTIC_FEATURES,
-    "@level": sorted(functionals.LEVEL_DEPENDENT),
-    "@length": functionals.LENGTH_DEPENDENT,
-    "@classic": functionals.NAMES,
+    "@shami": catalogue.SEGMENT_MEASURES,
+    "@schuller": catalogue.ACOUSTIC_FEATURES,
+    "@level": sorted(catalogue.LEVEL_DEPENDENT),
+    "@length": catalogue.LENGTH_DEPENDENT,
+    "@classic": catalogue.NAMES,
 } | {
-    f"@{group}": [name for name in functionals.NAMES if functionals.group_of(name) == group]
-    for group in map(functionals.group_of, functionals.NAMES)
+    f"@{group}": [name for name in catalogue.NAMES if group_of(name) == group]
+    for group in map(group_of, catalogue.NAMES)
 }
 
 
 def all_variables(learned: Sequence[str] = ()) -> list[str]:
-    return [f"{scope}.{name}" for scope in SCOPES for name in (*functionals.NAMES, *learned)]
+    return [f"{scope}.{name}" for scope in SCOPES for name in (*catalogue.NAMES, *learned)]
 
 
 def matching(patterns: Sequence[str], variables: Sequence[str]) -> list[str]:

@@ -12,7 +12,7 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from intone.contours.learned import CONTEXT_TOKENS, Block
+from intone.contours.blocks import CONTEXT_TOKENS, Block
 from intone.frames import SAMPLE_RATE, Doubles, Floats, Ints
 from intone.training.augment import World, excerpt
 from intone.training.corpora import labels_by_corpus

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from intone.contours.learned import CONTEXT_TOKENS, MEL_BANDS, TOKEN_FRAMES
+from intone.contours.blocks import CONTEXT_TOKENS, MEL_BANDS, TOKEN_FRAMES
 from intone.training.encoder.network import HEAD_WIDTH, KERNEL, Layer, Network, Tokens
 
 _FUSED = "com.microsoft"  # onnxruntime's own operators

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 
 from intone.audio.decode import load
-from intone.contours.learned import LEAD_FRAMES
+from intone.contours.blocks import LEAD_FRAMES
 from intone.frames import FRAME_SAMPLES, SAMPLE_RATE, Doubles, Floats
 from intone.training.corpora import Clip, labels_by_corpus
 from intone.training.encoder.settings import Settings

@@ -8,7 +8,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from intone.contours.learned import CONTEXT_TOKENS, MEL_BANDS
+from intone.contours.blocks import CONTEXT_TOKENS, MEL_BANDS
 
 HEAD_WIDTH = 64
 KERNEL = 3  # both of the stem's convolutions

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from intone.contours.learned import CONTEXT_TOKENS
+from intone.contours.blocks import CONTEXT_TOKENS
 from intone.training.encoder.batches import Batch
 from intone.training.encoder.network import Network
 from intone.training.encoder.settings import Settings

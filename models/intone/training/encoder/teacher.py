@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from intone.contours.learned import WINDOW_SAMPLES, BlockCutter
+from intone.contours.blocks import WINDOW_SAMPLES, BlockCutter
 from intone.frames import FRAME_SAMPLES, Floats
 from intone.training.encoder.network import WhisperLayers
 from intone.training.encoder.tokens import TOKEN_SAMPLES, patches_of

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from intone.audio.ingest import joined
-from intone.contours.learned import (
+from intone.contours.blocks import (
     CONTEXT_TOKENS,
     MEL_BANDS,
     TOKEN_FRAMES,
@@ -14,7 +14,8 @@ from intone.contours.learned import (
     Block,
     BlockCutter,
 )
-from intone.features.extractor import Extractor, Listener, VoicedSegment
+from intone.features.extractor import Extractor
+from intone.features.listener import Listener, VoicedSegment
 from intone.features.tape import Tape
 from intone.frames import FRAME_SAMPLES, FRAMES_PER_S, SAMPLE_RATE, Floats, Ints
 from intone.training.encoder.network import PATCH_FRAMES, Tokens
@@ -24,9 +25,10 @@ TOKEN_SAMPLES = TOKEN_FRAMES * FRAME_SAMPLES
 
 def voiced_spans(samples: Floats) -> list[tuple[int, int]]:
     """The voiced segments of audio that has been through `Ingest`, in frames."""
+    listener = Listener(Extractor([]))
     return [
         (round(item.start * FRAMES_PER_S), round(item.end * FRAMES_PER_S))
-        for item in Listener(Extractor([])).finish([samples])
+        for item in listener.push(samples) + listener.finish()
         if isinstance(item, VoicedSegment)
     ]
 

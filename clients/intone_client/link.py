@@ -38,10 +38,10 @@ class Link:
     sendable: asyncio.Event = field(default_factory=asyncio.Event)  # set when the ledger has more
     reconnections: int = 0
 
-    async def connect(self) -> ClientConnection:
-        """A connection whose parameters and profile the service has accepted."""
+    async def open(self) -> None:
+        """Connect, and have the service accept the parameters and the profile."""
         try:
-            connection = await connect(
+            self._connection = connection = await connect(
                 self.url,
                 additional_headers=self.endpoint.headers,
                 compression=None,
@@ -61,27 +61,29 @@ class Link:
                         await connection.send(CHECKPOINT)
                     await _next_event(connection)
         except BaseException as error:
-            await connection.close()
+            await self.close()
             if isinstance(error, OSError | WebSocketException):
                 raise self.endpoint.unreachable(error) from error
             raise
-        return connection
 
-    async def run(self, connection: ClientConnection) -> None:
+    async def close(self) -> None:
+        await self._connection.close()
+
+    async def run(self) -> None:
         """Converse until the `Summary`, over as many connections as it takes."""
         deadline = None
         while True:
             opened_at, heard = time.monotonic(), self.ledger.heard
             try:
-                return await self._converse(connection)
+                return await self._converse(self._connection)
             except ServiceError as error:
                 now = time.monotonic()
                 # A connection that drops at once, again and again, must not renew the deadline.
                 if not deadline or self.ledger.heard > heard or now - opened_at > _STEADY_AFTER_S:
                     deadline = now + self.reconnect_timeout_s
-                connection = await self._reconnect(error, deadline)
+                await self._reconnect(error, deadline)
 
-    async def _reconnect(self, error: ServiceError, deadline: float) -> ClientConnection:
+    async def _reconnect(self, error: ServiceError, deadline: float) -> None:
         if error.code in _PASSING_TROUBLE:
             log.warning("%s; reconnecting", error)
         self.ledger.resume()
@@ -90,12 +92,12 @@ class Link:
             await asyncio.sleep(min(delay_s * random.uniform(0.5, 1), left_s))
             delay_s = min(2 * delay_s, 2.0)
             try:
-                connection = await self.connect()
+                await self.open()
             except ServiceError as again:
                 error = again
             else:
                 self.reconnections += 1
-                return connection
+                return
         raise error
 
     async def _converse(self, connection: ClientConnection) -> None:
@@ -107,7 +109,7 @@ class Link:
             raise ServiceError(f"the connection to {self.endpoint.url} was lost") from error
         finally:
             sender.cancel()
-            await connection.close()
+            await self.close()
 
     async def _send(self, connection: ClientConnection) -> None:
         with suppress(ConnectionClosed):  # the receiving side learns why

@@ -86,7 +86,8 @@ class AsyncStream:
         if self._task:
             raise ParameterError("a stream can be entered only once")
         self._loop = asyncio.get_running_loop()
-        self._task = asyncio.create_task(self._link.run(await self._link.connect()))
+        await self._link.open()
+        self._task = asyncio.create_task(self._link.run())
         self._task.add_done_callback(lambda _: self._progress.set())
         return self
 
@@ -94,6 +95,7 @@ class AsyncStream:
         if self._task:
             self._task.cancel()
             await asyncio.gather(self._task, return_exceptions=True)
+            await self._link.close()  # the task may not have begun, or not finished closing
 
     @property
     def duration(self) -> float:

@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -137,6 +138,23 @@ def test_async_events_arrive_while_the_source_pauses_and_its_error_is_raised(ser
 
     with pytest.raises(EOFError):
         asyncio.run(asyncio.wait_for(main(), 20))
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_leaving_a_stream_leaves_no_connection_open(server, closed):
+    def connections():
+        sockets = psutil.Process().net_connections()
+        return {each.laddr for each in sockets if each.raddr and each.raddr.port == server.port}
+
+    async def main():
+        before = connections()
+        async with AsyncClient(server.url, api_key=KEY) as client, client.stream() as stream:
+            assert connections() - before
+            if closed:
+                await stream.close()
+        assert not connections() - before
+
+    asyncio.run(main())
 
 
 def test_finalize_answers_and_a_pause_is_kept_alive(client):

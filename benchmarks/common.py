@@ -28,6 +28,10 @@ def talk(seconds):
     return np.resize(np.concatenate(clips), length)
 
 
+def pcm(samples):
+    return (samples.clip(-1, 1) * 32_767).astype(np.int16)
+
+
 def cpu_time(work, repeats=5):
     """The median CPU seconds of `work()`, after one run that warms it."""
     work()

@@ -6,7 +6,7 @@ python -m benchmarks.engine
 import numpy as np
 
 import intone
-from benchmarks.common import cpu_time, talk
+from benchmarks.common import cpu_time, pcm, talk
 from benchmarks.contestants import smile
 from intone.frames import SAMPLE_RATE
 
@@ -26,7 +26,7 @@ def feed(recognizer, chunked_clips):
 
 def measure(recognizer, clips):
     """CPU seconds for whole clips and for 10 ms chunks."""
-    repeats = 1 if clips.size > 100 * SAMPLE_RATE else 7
+    repeats = 1 if clips.size > 100 * SAMPLE_RATE else 15
     chunked = [list(clip.reshape(-1, CHUNK)) for clip in clips]
     whole = cpu_time(lambda: [recognizer.analyze(clip, SAMPLE_RATE) for clip in clips], repeats)
     return whole, cpu_time(lambda: feed(recognizer, chunked), repeats)
@@ -47,17 +47,18 @@ def longest_segment_delay_ms(recognizer, speech):
 def main():
     recognizers = {name: intone.Recognizer(name) for name in TARGETS}
     print("Times real time on one core. 10 ms chunks may cost 1.5 times a whole clip.\n")
-    print("| Clips of | Model | Intone | ComParE | Ratio | Target | 10 ms chunks |")
+    print("| Clips of | Model | Intone | ComParE | Ratio | Target | Chunks, float32; int16 |")
     print("|---" * 7 + "|")
     for name, (count, seconds) in INPUTS.items():
         clips = talk(count * seconds).reshape(count, -1)
         peer = peer_speed(clips[:, : 60 * SAMPLE_RATE])
         for model, recognizer in recognizers.items():
             whole, chunked = measure(recognizer, clips)
+            whole_pcm, chunked_pcm = measure(recognizer, pcm(clips))
             speed = count * seconds / whole
             print(
                 f"| {name} | {model} | {speed:,.0f} | {peer:.0f} | {speed / peer:.1f} "
-                f"| {TARGETS[model]} | {chunked / whole:.2f} |",
+                f"| {TARGETS[model]} | {chunked / whole:.2f}; {chunked_pcm / whole_pcm:.2f} |",
                 flush=True,
             )
     delay = max(longest_segment_delay_ms(each, talk(60)) for each in recognizers.values())

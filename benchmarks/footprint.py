@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import talk
+from benchmarks.common import pcm, talk
 from intone.frames import SAMPLE_RATE
 from tests.audio.recordings import encode
 from tests.servers import INTONE
@@ -79,7 +79,7 @@ def wheel(folder):
 
 
 def main():
-    speech = (talk(60).clip(-1, 1) * 32_767).astype(np.int16)
+    speech = pcm(talk(60))
     print("| Measure | Intone | Target |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -3,6 +3,7 @@
 Wall time from the first byte to the last result, with the audio sent as fast as it is taken.
 """
 
+import asyncio
 import functools
 import statistics
 import subprocess
@@ -12,14 +13,13 @@ import time
 from pathlib import Path
 
 import httpx
-import numpy as np
 import soxr
 from websockets.sync.client import connect
 
 import intone
-from benchmarks.common import talk
+from benchmarks.common import pcm, talk
 from intone.frames import SAMPLE_RATE
-from intone_client import Client
+from intone_client import AsyncClient, Client
 from tests.audio.recordings import cut, encode
 from tests.servers import INTONE, running
 
@@ -54,12 +54,20 @@ def stream_with_sdk(client, samples):
             pass
 
 
+async def stream_with_async_sdk(url, samples):
+    async with AsyncClient(url) as client, client.stream(SAMPLE_RATE) as stream:
+        async for _ in stream.events(samples.reshape(-1, SAMPLE_RATE // 50)):
+            pass
+
+
 def ways(server, client, http, recognizer, samples, wav):
     """Each interface's name, and a call that sends `samples` through it."""
     socket = f"{server.ws_url}/v1/stream"
     command = [INTONE, "analyze", wav, "--format", "json"]
     yield "Library, an array", lambda: recognizer.analyze(samples, SAMPLE_RATE)
     yield "Library, a WAV file", lambda: recognizer.analyze(wav)
+    webm = encode(samples, "webm", "libopus", 48_000)
+    yield "Library, a WebM file", lambda: recognizer.analyze(webm)
     yield "Command", lambda: subprocess.run(command, check=True, capture_output=True)
     body = wav.read_bytes()
     yield "REST", lambda: http.post(f"{server.url}/v1/analyze", content=body).raise_for_status()
@@ -70,10 +78,11 @@ def ways(server, client, http, recognizer, samples, wav):
         url = f"{socket}?encoding=linear16&sample_rate={rate}"
         name = f"WebSocket, {rate // 1000} kHz, {packet_ms} ms"
         yield name, functools.partial(converse, url, packets)
-    webm = cut(encode(samples, "webm", "libopus", 48_000), [WEBM_PACKET_BYTES])
-    yield "WebSocket, WebM, 100 ms", functools.partial(converse, socket, webm)
+    packets = cut(webm, [WEBM_PACKET_BYTES])
+    yield "WebSocket, WebM, 100 ms", functools.partial(converse, socket, packets)
     yield "SDK, an upload", lambda: client.analyze(wav)
     yield "SDK, a stream of 20 ms", lambda: stream_with_sdk(client, samples)
+    yield "The same with asyncio", lambda: asyncio.run(stream_with_async_sdk(server.url, samples))
 
 
 def main():
@@ -86,7 +95,7 @@ def main():
         httpx.Client(timeout=600, trust_env=False) as http,
     ):
         for seconds in LENGTHS.values():
-            samples = (talk(seconds + 1)[SAMPLE_RATE:].clip(-1, 1) * 32_767).astype(np.int16)
+            samples = pcm(talk(seconds + 1)[SAMPLE_RATE:])
             wav = Path(folder) / "talk.wav"
             wav.write_bytes(encode(samples, "wav", "pcm_s16le", SAMPLE_RATE))
             for name, send in ways(server, client, http, recognizer, samples, wav):

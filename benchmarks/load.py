@@ -18,6 +18,7 @@ from tests.servers import running
 
 TARGET_RATIO = 2
 TARGET_LAG_MS = 100
+SHARES = (0.5, 1, 1.5, 2, 2.25, 2.5, 2.75, 3)  # of the target, until one is not held
 
 
 def peer_times_real_time():
@@ -75,7 +76,7 @@ def main():
         idle_bytes = process.memory_info().rss
         print("streams  p50 ms  p99 ms  events  lost   CPU RSS MB  MB/stream  clients late ms")
         most = 0
-        for streams in options.streams or [round(target * s) for s in (0.5, 0.75, 1, 1.25, 1.5)]:
+        for streams in options.streams or [round(target * share) for share in SHARES]:
             if not measure(server, scripts, streams, idle_bytes):
                 break
             most = streams

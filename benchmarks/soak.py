@@ -17,7 +17,7 @@ from contextlib import ExitStack
 import numpy as np
 import psutil
 
-from benchmarks.common import talk
+from benchmarks.common import pcm, talk
 from benchmarks.talkers import Tally, hold_streams, write_scripts
 from intone.frames import SAMPLE_RATE
 from tests.audio.recordings import FORMATS, cut, damage, encode
@@ -35,7 +35,7 @@ class Misbehaviour:
 
     def __init__(self, server):
         self._server = server
-        samples = (talk(60) * 32_767).astype(np.int16)
+        samples = pcm(talk(60))
         self._pcm = samples.tobytes()
         self._webm = encode(samples[: 10 * SAMPLE_RATE], *FORMATS["webm"])
         self._random = np.random.default_rng(0)

@@ -11,7 +11,7 @@ from websockets.client import ClientProtocol
 from websockets.frames import Frame, Opcode
 from websockets.uri import parse_uri
 
-from benchmarks.common import talk
+from benchmarks.common import pcm, talk
 from intone import Recognizer
 from intone.events import to_json
 from intone.frames import SAMPLE_RATE
@@ -48,13 +48,12 @@ class Tally:
 def write_scripts(count, seconds, *, model="default", packet_ms=20, sample_rate=SAMPLE_RATE):
     """`count` different stretches of everyday talk, each ending with CloseStream."""
     recognizer = Recognizer(model)
-    audio = soxr.resample(talk(count * seconds), SAMPLE_RATE, sample_rate)
-    pcm = (audio.clip(-1, 1) * 32_767).astype("<i2")
+    audio = pcm(soxr.resample(talk(count * seconds), SAMPLE_RATE, sample_rate))
     query = f"encoding=linear16&sample_rate={sample_rate}"
     size = sample_rate * packet_ms // 1000
     close = Frame(Opcode.TEXT, b'{"type":"CloseStream"}').serialize(mask=True)
     scripts = []
-    for part in np.array_split(pcm, count):
+    for part in np.array_split(audio, count):
         packets = [part[start : start + size] for start in range(0, len(part) - size + 1, size)]
         stream = recognizer.stream(sample_rate)
         answers = [*map(stream.feed, packets), stream.close()]

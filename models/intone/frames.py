@@ -7,8 +7,10 @@ SAMPLE_RATE = 16_000
 FRAME_SAMPLES = 160
 FRAMES_PER_S = SAMPLE_RATE // FRAME_SAMPLES
 
-# Audio moves through the engine in whole steps, each one window of the voice activity detector.
-STEP_FRAMES = 3
+# Live audio moves through the engine in steps of this many frames: a longer step makes fewer
+# Python calls, and delays events more. Steps are counted from the stream's start, so the audio
+# that completes an event is the same however it is cut.
+STEP_FRAMES = 9
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]

@@ -65,7 +65,6 @@ class Stream:
         for block in self._ingest.push(samples):
             if found := self._listener.push(block):
                 self._report(found, events)
-            self._ingest.hold(self._listener.patience)
         return events
 
     def finalize(self) -> list[Event]:

@@ -60,16 +60,6 @@ def test_a_step_is_given_within_5_ms_of_its_end(rate):
     assert len(block) == STEP_FRAMES * FRAME_SAMPLES
 
 
-def test_a_hold_gathers_whole_steps_and_loses_nothing():
-    signal, ingest = tone(200, 16_000), Ingest(16_000)
-    blocks = []
-    for chunk in signal.reshape(-1, FRAME_SAMPLES):
-        ingest.hold(4 * STEP_FRAMES + 1)
-        blocks += ingest.push(chunk)
-    assert {len(block) for block in blocks} == {4 * STEP_FRAMES * FRAME_SAMPLES}
-    assert np.array_equal(np.concatenate([*blocks, *ingest.flush()]), convert(signal))
-
-
 @given(st.lists(st.sampled_from(["i2", ">i2", "f4", ">f4", "f8", "g"]), min_size=1, max_size=9))
 def test_the_type_may_change_between_chunks(types):
     signal, ingest = speech()[16_000:19_200], Ingest(16_000)
@@ -183,7 +173,8 @@ def test_a_long_array_is_converted_in_flat_memory():
     ten_minutes = np.zeros(600 * 16_000, np.int16)
     convert(ten_minutes[:5000])
     tracemalloc.start()
-    total = sum(len(block) for block in Ingest(16_000).push(ten_minutes))
+    ingest = Ingest(16_000)
+    total = sum(map(len, ingest.push(ten_minutes))) + sum(map(len, ingest.flush()))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert total == len(ten_minutes)

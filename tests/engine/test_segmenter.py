@@ -21,17 +21,6 @@ def test_a_hum_does_not_hold_an_utterance_open():
     assert push(Segmenter(50), "vvvvvv..." + "h" * 400)[-1] == UtteranceEnded(0, 6)
 
 
-@given(st.lists(st.tuples(st.sampled_from("vsh."), st.integers(1, 20)), max_size=30))
-def test_no_boundary_comes_sooner_than_promised(runs):
-    text, segmenter = "".join(letter * length for letter, length in runs) + "." * 30, Segmenter(10)
-    earliest = 0
-    for frame in range(len(text) - 2):
-        earliest = max(earliest, frame + segmenter.quiet_frames)
-        assert (
-            not push(segmenter, text[frame], text[frame + 1 : frame + 3]) or frame + 1 >= earliest
-        )
-
-
 @given(st.lists(st.tuples(st.sampled_from("vsh."), st.integers(1, 400)), max_size=30), st.data())
 def test_boundaries_are_ordered_bounded_and_independent_of_chunking(runs, data):
     text = "".join(letter * length for letter, length in runs)

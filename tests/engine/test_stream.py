@@ -56,6 +56,15 @@ def test_chunking_changes_no_event(recognizer, two_sentences, cuts, rate):
     assert collect(events) == recognizer.analyze(samples, rate)
 
 
+@given(cuts=st.lists(st.integers(0, 70_000), min_size=1, max_size=30))
+def test_chunking_changes_no_events_moment(recognizer, two_sentences, cuts):
+    """A service that joins waiting packets must not put later events off."""
+    stream, events = recognizer.stream(), []
+    for chunk in np.split(two_sentences, sorted(cuts))[:-1]:
+        events += stream.feed(chunk)
+    assert events == recognizer.stream().feed(two_sentences[: max(cuts)])
+
+
 def test_events_come_in_order(recognizer, two_sentences):
     events = stream_events(recognizer, [two_sentences])
     types = [event.type for event in events]

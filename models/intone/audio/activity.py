@@ -4,12 +4,13 @@ import numpy as np
 import webrtcvad
 from numpy.typing import NDArray
 
-from intone.frames import FRAME_SAMPLES, SAMPLE_RATE, STEP_FRAMES, Floats
+from intone.frames import FRAME_SAMPLES, SAMPLE_RATE, Floats
 from intone.kernels import kernel
 
 # webrtcvad works at 8 kHz inside, and its longest window, 30 ms, costs the least.
 _RATE = SAMPLE_RATE // 2
-_WINDOW_SAMPLES = STEP_FRAMES * FRAME_SAMPLES
+_WINDOW_FRAMES = 3  # a step holds a whole number of these
+_WINDOW_SAMPLES = _WINDOW_FRAMES * FRAME_SAMPLES
 _WINDOW_BYTES = _WINDOW_SAMPLES  # half the samples, two bytes each
 
 _TARGET_PEAK = 12_000.0
@@ -18,20 +19,20 @@ _PEAK_DECAY = 0.99  # a window: 3 dB a second
 
 
 class ActivityDetector:
-    """Marks the steps that may hold speech. Music and engines pass too."""
+    """Marks the 10 ms frames that may hold speech. Music and engines pass too."""
 
     def __init__(self) -> None:
         self._is_speech = webrtcvad.Vad(1).is_speech
         self._peak = 0.0
 
     def push(self, samples: Floats) -> list[bool]:
-        """One flag a frame. Only a stream's last block may end inside a step."""
+        """One flag a frame. Only a stream's last block may end inside a window."""
         halved = np.zeros(-(-len(samples) // _WINDOW_SAMPLES) * _WINDOW_SAMPLES // 2, np.int16)
         self._peak = _level_and_halve(samples, self._peak, halved)
         pcm, is_speech = halved.tobytes(), self._is_speech
         flags: list[bool] = []
         for start in range(0, len(pcm), _WINDOW_BYTES):
-            flags += (is_speech(pcm[start : start + _WINDOW_BYTES], _RATE),) * STEP_FRAMES
+            flags += (is_speech(pcm[start : start + _WINDOW_BYTES], _RATE),) * _WINDOW_FRAMES
         return flags
 
 

@@ -32,13 +32,13 @@ class Ingest:
         self._channels = 0  # of the input, once known
         self._downmix: Downmix | None = None
         self._resampler = Resampler(self._rate)
-        self._waiting: list[bytes] = []  # chunks of `_dtype`, until a block is due
+        self._waiting: list[bytes] = []  # chunks of `_dtype`, until they complete a step
         self._dtype: np.dtype[Any] = np.dtype(np.float32)
         self._float_size = 0  # of `_dtype`, if `in_range` is to check it
         self._familiar_shape: tuple[int, ...] | None = None
         self._taken = 0  # samples of input
         self._given = 0  # and of output
-        self._due_at = 0  # the input that makes the next block worth giving
+        self._next_step_at = self._resampler.input_needed(_STEP_SAMPLES)
 
     @property
     def duration(self) -> float:
@@ -68,12 +68,7 @@ class Ingest:
             check_values(samples)
         self._waiting.append(data)
         self._taken += len(samples)
-        return () if self._taken < self._due_at else self._whole_steps()
-
-    def hold(self, frames: int) -> None:
-        """Gather up to this many frames for the next block: each block costs Python calls."""
-        steps = frames // STEP_FRAMES
-        self._due_at = self._resampler.input_needed(self._given + steps * _STEP_SAMPLES)
+        return () if self._taken < self._next_step_at else (self._whole_steps(),)
 
     def flush(self) -> Iterable[Floats]:
         """End the stream: give what was held back, padded with silence to a whole frame."""
@@ -109,14 +104,13 @@ class Ingest:
         for start in range(0, len(array), _BLOCK_S * self._rate):
             yield from self.push(array[start : start + _BLOCK_S * self._rate])
 
-    def _whole_steps(self) -> Iterable[Floats]:
-        count = self._resampler.output_ready(self._taken) - self._given
-        if count < _STEP_SAMPLES:
-            return ()
-        count -= count % _STEP_SAMPLES
+    def _whole_steps(self) -> Floats:
         self._mix_waiting()
-        self._given += count
-        return (self._resampler.read(count),)
+        ready = self._resampler.output_ready(self._taken) // _STEP_SAMPLES * _STEP_SAMPLES
+        block = self._resampler.read(ready - self._given)
+        self._given = ready
+        self._next_step_at = self._resampler.input_needed(ready + _STEP_SAMPLES)
+        return block
 
     def _mix_waiting(self) -> None:
         if not self._waiting:

@@ -18,8 +18,6 @@ from intone.frames import FRAME_SAMPLES, FRAMES_PER_S, SAMPLE_RATE, Doubles, Flo
 
 DEFAULT_ENDPOINTING_MS = 500
 _SHORTEST_VOICING_S = 0.08
-# With the tracker's delay, this makes a segment's event come at most 170 ms after its end.
-_MOST_LATE_FRAMES = 8
 _SAMPLE_HISTORY_FRAMES = LEAD_FRAMES + 2 * TOKEN_FRAMES  # what a block reads before its segment
 
 
@@ -57,11 +55,6 @@ class Listener:
         self._contours = Tape(FRAMES_PER_S, len(COLUMNS))
         self._samples = Tape(SAMPLE_RATE)
         self._open: OpenUtterance | None = None
-
-    @property
-    def patience(self) -> int:
-        """How many frames may gather before the next `push`."""
-        return self._segmenter.quiet_frames + _MOST_LATE_FRAMES
 
     def push(self, block: Floats) -> list[VoicedSegment | Speech]:
         """Take a block from `Ingest`, and return what it completed."""

@@ -49,15 +49,6 @@ class Segmenter:
         """No later segment starts before this frame."""
         return self._frame if self._run_start is None else self._run_start
 
-    @property
-    def quiet_frames(self) -> int:
-        """The next boundary is at least this many frames away."""
-        if self._run_start is not None:
-            return 1
-        if self._start is None:
-            return SHORTEST_SEGMENT
-        return min(SHORTEST_SEGMENT, self._end + self._pause - self._frame)
-
     def push(self, pitch: list[float], activity: list[bool]) -> list[Boundary]:
         """`pitch` ends with two frames that are only looked at, and come again in the next call.
 

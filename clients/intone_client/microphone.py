@@ -8,7 +8,7 @@ from typing import Any, Self
 from intone.frames import Floats
 from intone_client.errors import MicrophoneError
 
-_BLOCK_S = 0.03
+_BLOCK_S = 0.02
 _BACKLOG_S = 10  # audio that may wait for a slow reader
 _STALL_S = 2  # a device that gives nothing for this long has gone
 

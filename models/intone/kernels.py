@@ -26,7 +26,7 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     Division by zero gives infinity or NaN, as in numpy. Arithmetic keeps its written order, so
     a loop gives the same bits however long it is.
     """
-    return _compile(function, fastmath=False)
+    return _compile(function)
 
 
 def vector_kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -37,10 +37,17 @@ def vector_kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, 
     return _compile(function, fastmath=True)
 
 
-def _compile(function: Callable[Arguments, Result], fastmath: bool) -> Callable[Arguments, Result]:
+def brief_kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A `kernel` that keeps the GIL, because handing it over would cost more than its work."""
+    return _compile(function, nogil=False)
+
+
+def _compile(
+    function: Callable[Arguments, Result], *, fastmath: bool = False, nogil: bool = True
+) -> Callable[Arguments, Result]:
     # Without inlining, a run that compiles and a run that loads the cache would call copies of a
     # helper that were optimised differently, and so round differently.
-    jit = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath, forceinline=fastmath)
+    jit = numba.njit(nogil=nogil, error_model="numpy", fastmath=fastmath, forceinline=fastmath)
     compiled = jit(function)
     with contextlib.suppress(RuntimeError):  # No cache folder is writable.
         compiled.enable_caching()

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from intone import AudioError, ParameterError
 from intone.audio.ingest import Ingest
-from intone.frames import FRAME_SAMPLES, STEP_FRAMES
+from intone.frames import FRAME_SAMPLES, STEPS_PER_S
 from tests.audio.recordings import cut, speech
 
 RATES = [8000, 11_025, 16_000, 22_050, 44_100, 44_101, 48_000, 192_000]
@@ -19,7 +19,7 @@ RATES = [8000, 11_025, 16_000, 22_050, 44_100, 44_101, 48_000, 192_000]
 def convert(samples, rate=16_000, sizes=(10**9,), channel=None):
     ingest = Ingest(rate, channel=channel)
     blocks = [block for piece in cut(samples, sizes) for block in ingest.push(piece)]
-    assert all(len(block) % (STEP_FRAMES * FRAME_SAMPLES) == 0 for block in blocks)
+    assert all(len(block) % FRAME_SAMPLES == 0 for block in blocks)
     assert ingest.duration == len(samples) / rate
     return np.concatenate([*blocks, *ingest.flush()])
 
@@ -55,9 +55,14 @@ def test_high_tones_do_not_alias(rate):
 
 
 @pytest.mark.parametrize("rate", RATES)
-def test_a_step_is_given_within_5_ms_of_its_end(rate):
-    (block,) = Ingest(rate).push(np.zeros(int(rate * (STEP_FRAMES / 100 + 0.005))))
-    assert len(block) == STEP_FRAMES * FRAME_SAMPLES
+def test_the_sample_that_ends_a_step_gives_all_but_a_frame_of_the_audio(rate):
+    ingest, fed, given = Ingest(rate), 0, 0
+    for step in range(1, 25):
+        end = step * rate // STEPS_PER_S
+        assert not list(ingest.push(np.zeros(end - fed - 1)))
+        (block,) = ingest.push(np.zeros(1))
+        fed, given = end, given + len(block)
+        assert given == step * 16_000 // STEPS_PER_S - (rate != 16_000) * FRAME_SAMPLES
 
 
 @given(st.lists(st.sampled_from(["i2", ">i2", "f4", ">f4", "f8", "g"]), min_size=1, max_size=9))

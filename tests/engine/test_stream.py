@@ -75,8 +75,8 @@ def test_events_come_in_order(recognizer, two_sentences):
         assert 60 < np.median(segment.pitch) < 600
 
 
-@pytest.mark.parametrize("rate", [8000, 16_000, 48_000])
-@pytest.mark.parametrize("packet_ms", [10, 20])
+@pytest.mark.parametrize("rate", [8000, 16_000, 44_100, 48_000])
+@pytest.mark.parametrize("packet_ms", [10, 20, 50, 100])
 def test_a_segment_is_reported_within_200_ms(recognizer, two_sentences, rate, packet_ms):
     samples, stream, delays = resample(two_sentences, 16_000, rate), recognizer.stream(rate), []
     for packet in cut(samples, [rate * packet_ms // 1000]):

@@ -12,9 +12,8 @@ from intone.audio.pcm import SCALES
 from intone.audio.resample import Resampler
 from intone.audio.samples import check_values, checked_array, checked_sample_rate, in_range
 from intone.errors import AudioError, ParameterError
-from intone.frames import FRAME_SAMPLES, SAMPLE_RATE, STEP_FRAMES, Floats
+from intone.frames import FRAME_SAMPLES, SAMPLE_RATE, STEPS_PER_S, Floats
 
-_STEP_SAMPLES = STEP_FRAMES * FRAME_SAMPLES
 _BLOCK_S = 2
 
 
@@ -38,7 +37,7 @@ class Ingest:
         self._familiar_shape: tuple[int, ...] | None = None
         self._taken = 0  # samples of input
         self._given = 0  # and of output
-        self._next_step_at = self._resampler.input_needed(_STEP_SAMPLES)
+        self._next_step_at = self._end_of_step(1)
 
     @property
     def duration(self) -> float:
@@ -106,11 +105,15 @@ class Ingest:
 
     def _whole_steps(self) -> Floats:
         self._mix_waiting()
-        ready = self._resampler.output_ready(self._taken) // _STEP_SAMPLES * _STEP_SAMPLES
+        steps = ((self._taken + 1) * STEPS_PER_S - 1) // self._rate
+        ready = self._resampler.output_ready(self._end_of_step(steps))
+        ready -= ready % FRAME_SAMPLES  # resampling looks ahead, and so holds the last frame back
         block = self._resampler.read(ready - self._given)
-        self._given = ready
-        self._next_step_at = self._resampler.input_needed(ready + _STEP_SAMPLES)
+        self._given, self._next_step_at = ready, self._end_of_step(steps + 1)
         return block
+
+    def _end_of_step(self, step: int) -> int:
+        return step * self._rate // STEPS_PER_S
 
     def _mix_waiting(self) -> None:
         if not self._waiting:

@@ -38,11 +38,12 @@ class Resampler:
 
     def reserve(self, count: int) -> Floats:
         """The place to write the next `count` input samples. It starts as silence."""
-        kept = len(self._held)
-        held = np.zeros(kept + count, np.float32)
-        held[:kept] = self._held
-        self._held = held
-        return held[kept:]
+        kept = self._held
+        self._held = np.zeros(len(kept) + count, np.float32)
+        if not len(kept):
+            return self._held
+        self._held[: len(kept)] = kept
+        return self._held[len(kept) :]
 
     def read(self, count: int) -> Floats:
         if self._rate == SAMPLE_RATE:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from intone.audio.pcm import SCALES
 from intone.errors import AudioError, LimitError
-from intone.kernels import kernel
+from intone.kernels import brief_kernel
 
 MIN_SAMPLE_RATE = 8_000
 MAX_SAMPLE_RATE = 192_000
@@ -60,7 +60,7 @@ def check_values(array: NDArray[Any]) -> None:
             raise AudioError(f"samples reach {peak:.3g} times full scale")
 
 
-@kernel
+@brief_kernel
 def in_range(floats: bytes, itemsize: int) -> bool:
     """Whether the bytes of native float32 or float64 would pass `check_values`, found quickly."""
     fine = True

@@ -64,7 +64,7 @@ class Listener:
         return self._advance(self._tracker.push(block), self._activity.push(block))
 
     def finish(self) -> list[VoicedSegment | Speech]:
-        found = self._advance(self._tracker.flush(), [])
+        found = self._advance(self._tracker.flush(), self._activity.flush())
         return found + [self._describe(boundary) for boundary in self._segmenter.flush()]
 
     def _advance(self, rows: Floats, activity: list[bool]) -> list[VoicedSegment | Speech]:

@@ -1,7 +1,6 @@
 """What the benchmarks share: the speech data, and CPU time."""
 
 import csv
-import statistics
 import time
 from pathlib import Path
 
@@ -32,12 +31,16 @@ def pcm(samples):
     return (samples.clip(-1, 1) * 32_767).astype(np.int16)
 
 
-def cpu_time(work, repeats=5):
-    """The median CPU seconds of `work()`, after one run that warms it."""
-    work()
-    times = []
-    for _ in range(repeats):
+def cpu_times(*works, repeats=5):
+    """The median CPU seconds of each `work()`, after a round that warms them.
+
+    They take turns, so that a change in the machine's speed falls on all of them alike.
+    """
+
+    def timed(work):
         started = time.process_time()
         work()
-        times.append(time.process_time() - started)
-    return statistics.median(times)
+        return time.process_time() - started
+
+    rounds = [[timed(work) for work in works] for _ in range(1 + repeats)]
+    return np.median(rounds[1:], axis=0)

@@ -3,10 +3,12 @@
 python -m benchmarks.engine
 """
 
+from functools import partial
+
 import numpy as np
 
 import intone
-from benchmarks.common import cpu_time, pcm, talk
+from benchmarks.common import cpu_times, pcm, talk
 from benchmarks.contestants import smile
 from intone.frames import SAMPLE_RATE
 
@@ -14,6 +16,16 @@ TARGETS = {"default": 5, "classic": 15}
 CHUNK = SAMPLE_RATE // 100
 # (clips, seconds each). The peer is spared the hour, which takes it minutes and gigabytes.
 INPUTS = {"1 s": (60, 1), "3 s": (20, 3), "1 min": (1, 60), "1 h": (1, 3600)}
+
+
+def extract(clips):
+    for clip in clips:
+        smile().process_signal(clip, SAMPLE_RATE)
+
+
+def analyze(recognizer, clips):
+    for clip in clips:
+        recognizer.analyze(clip, SAMPLE_RATE)
 
 
 def feed(recognizer, chunked_clips):
@@ -24,24 +36,28 @@ def feed(recognizer, chunked_clips):
         stream.close()
 
 
-def measure(recognizer, clips):
-    """CPU seconds for whole clips and for 10 ms chunks."""
-    repeats = 1 if clips.size > 100 * SAMPLE_RATE else 15
-    chunked = [list(clip.reshape(-1, CHUNK)) for clip in clips]
-    whole = cpu_time(lambda: [recognizer.analyze(clip, SAMPLE_RATE) for clip in clips], repeats)
-    return whole, cpu_time(lambda: feed(recognizer, chunked), repeats)
+def compare(recognizer, clips):
+    """Times real time for Intone and the peer, and the cost of chunks of floats and of integers."""
+    peers_clips = clips[:, : 60 * SAMPLE_RATE]
+    works = [partial(extract, peers_clips)]
+    for samples in (clips, pcm(clips)):
+        chunked = [list(clip.reshape(-1, CHUNK)) for clip in samples]
+        works += [partial(analyze, recognizer, samples), partial(feed, recognizer, chunked)]
+    repeats = 3 if clips.size > peers_clips.size else 9
+    peer, whole, chunked, whole_pcm, chunked_pcm = cpu_times(*works, repeats=repeats)
+    return (
+        clips.size / SAMPLE_RATE / whole,
+        peers_clips.size / SAMPLE_RATE / peer,
+        chunked / whole,
+        chunked_pcm / whole_pcm,
+    )
 
 
-def peer_speed(clips):
-    seconds = cpu_time(lambda: [smile().process_signal(clip, SAMPLE_RATE) for clip in clips], 3)
-    return clips.size / SAMPLE_RATE / seconds
-
-
-def longest_segment_delay_ms(recognizer, speech):
-    stream, delays = recognizer.stream(), []
-    for chunk in speech.reshape(-1, CHUNK):
-        delays += [stream.duration - e.end for e in stream.feed(chunk) if e.type == "Segment"]
-    return 1000 * np.max(delays)
+def longest_segment_delay_ms(recognizer, rate, packet_ms):
+    stream, delays = recognizer.stream(rate), []
+    for packet in np.repeat(talk(60), rate // SAMPLE_RATE).reshape(-1, rate * packet_ms // 1000):
+        delays += [stream.duration - e.end for e in stream.feed(packet) if e.type == "Segment"]
+    return 1000 * max(delays)
 
 
 def main():
@@ -51,18 +67,18 @@ def main():
     print("|---" * 7 + "|")
     for name, (count, seconds) in INPUTS.items():
         clips = talk(count * seconds).reshape(count, -1)
-        peer = peer_speed(clips[:, : 60 * SAMPLE_RATE])
         for model, recognizer in recognizers.items():
-            whole, chunked = measure(recognizer, clips)
-            whole_pcm, chunked_pcm = measure(recognizer, pcm(clips))
-            speed = count * seconds / whole
+            speed, peer, floats, integers = compare(recognizer, clips)
             print(
                 f"| {name} | {model} | {speed:,.0f} | {peer:.0f} | {speed / peer:.1f} "
-                f"| {TARGETS[model]} | {chunked / whole:.2f}; {chunked_pcm / whole_pcm:.2f} |",
+                f"| {TARGETS[model]} | {floats:.2f}; {integers:.2f} |",
                 flush=True,
             )
-    delay = max(longest_segment_delay_ms(each, talk(60)) for each in recognizers.values())
-    print(f"\nLongest delay of a Segment event: {delay:.0f} ms of audio (target 200).")
+    print("\nLongest delay of a Segment event, in ms of audio (target 200):")
+    for rate in (SAMPLE_RATE, 3 * SAMPLE_RATE):
+        for packet_ms in (10, 20, 100):
+            delay = longest_segment_delay_ms(recognizers["default"], rate, packet_ms)
+            print(f"{rate} Hz in packets of {packet_ms} ms: {delay:.0f}")
 
 
 if __name__ == "__main__":

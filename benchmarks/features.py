@@ -1,17 +1,20 @@
 """The 276 features' speed beside openSMILE's eGeMAPSv02: `python -m benchmarks.features`."""
 
+from functools import partial
+
 import opensmile
 
 import intone
-from benchmarks.common import cpu_time, talk
+from benchmarks.common import cpu_times, talk
 from intone.frames import SAMPLE_RATE
 
 SECONDS = 60
 CLIP_SECONDS = (3, 60)
 
 
-def times_real_time(extract, clips):
-    return SECONDS / cpu_time(lambda: [extract(clip, SAMPLE_RATE) for clip in clips], repeats=3)
+def extract_each(extract, clips):
+    for clip in clips:
+        extract(clip, SAMPLE_RATE)
 
 
 def main():
@@ -21,8 +24,10 @@ def main():
     print(f"{'clips of':<10}{'Intone, 276':>13}{'eGeMAPSv02, 88':>16}{'ratio':>8}{'target':>8}")
     for seconds in CLIP_SECONDS:
         clips = speech.reshape(-1, seconds * SAMPLE_RATE)
-        own = times_real_time(intone.extract_features, clips)
-        peer = times_real_time(smile.process_signal, clips)
+        own, peer = SECONDS / cpu_times(
+            partial(extract_each, intone.extract_features, clips),
+            partial(extract_each, smile.process_signal, clips),
+        )
         print(f"{f'{seconds} s':<10}{own:>13,.0f}{peer:>16,.0f}{own / peer:>8.1f}{12:>8}")
 
 

@@ -8,10 +8,10 @@ import argparse
 import os
 import time
 
-import opensmile
 import psutil
 
-from benchmarks.common import cpu_time, talk
+from benchmarks.common import cpu_times, talk
+from benchmarks.contestants import smile
 from benchmarks.talkers import hold_streams, write_scripts
 from intone.frames import SAMPLE_RATE
 from tests.servers import running
@@ -22,9 +22,9 @@ SHARES = (0.5, 1, 1.5, 2, 2.25, 2.5, 2.75, 3)  # of the target, until one is not
 
 
 def peer_times_real_time():
-    smile = opensmile.Smile(opensmile.FeatureSet.ComParE_2016, opensmile.FeatureLevel.Functionals)
     clips = talk(30).reshape(10, -1)
-    return 30 / cpu_time(lambda: [smile.process_signal(clip, SAMPLE_RATE) for clip in clips], 3)
+    (seconds,) = cpu_times(lambda: [smile().process_signal(clip, SAMPLE_RATE) for clip in clips])
+    return 30 / seconds
 
 
 def measure(server, scripts, streams, idle_bytes):

@@ -5,7 +5,7 @@ import parselmouth
 from scipy import signal
 
 import intone
-from benchmarks.common import DATA, cpu_time, talk
+from benchmarks.common import DATA, cpu_times, talk
 from intone.audio.decode import load
 from intone.frames import SAMPLE_RATE
 from intone.training.augment import excerpt, mix
@@ -67,7 +67,7 @@ def main():
             print(f"{condition:<12}{files:<7}{own:>8.1f}{peer:>8.1f}{filtered:>25.1f}  {target}")
 
     speech = talk(SPEED_SECONDS)
-    own, peer = cpu_time(lambda: ours(speech)), cpu_time(lambda: praat(speech))
+    own, peer = cpu_times(lambda: ours(speech), lambda: praat(speech))
     print(
         f"\nTimes real time: track_pitch {SPEED_SECONDS / own:,.0f}, "
         f"Praat {SPEED_SECONDS / peer:,.0f}. Ratio {peer / own:.1f}, target 10."

@@ -16,7 +16,7 @@ import onnxruntime
 from onnx import helper, numpy_helper
 
 import intone
-from benchmarks.common import cpu_time, talk
+from benchmarks.common import cpu_times, talk
 from intone.audio.activity import ActivityDetector
 from intone.contours.blocks import TOKEN_FRAMES, BlockCutter
 from intone.contours.encoder import Encoder
@@ -55,7 +55,8 @@ def peak_rate(operator, input_type, weight_type):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    return 256 * weights.size / cpu_time(lambda: session.run(None, {"x": inputs}), 200)
+    (seconds,) = cpu_times(lambda: session.run(None, {"x": inputs}), repeats=200)
+    return 256 * weights.size / seconds
 
 
 def profile(recognizer, chunks):

@@ -89,6 +89,7 @@ def test_the_head_unit_works_the_controls(tmp_path):
             car.process.stdin.flush()
 
         wait_until(car.stdout, timeout_s=100)
+        control()  # until it has subscribed, a retained value could be replaced unseen
         play(header + audio)
         control(Talk="true", Mute="true")
         play(audio)

@@ -38,6 +38,7 @@ class StatePublisher:
         self._host, self._port = _host_and_port(address)
         self._lock = threading.Lock()
         self._connected = threading.Event()
+        self._controls_applied = threading.Event()
         self._problem = ""
         self._payloads = _payloads(DriverState())
         self._controls: dict[str, Callable[[str], object]] = {}
@@ -46,6 +47,7 @@ class StatePublisher:
             for topic, payload in self._payloads.items()
         ]
         self._sender = self._clients[-1]
+        self._sender.on_unsubscribe = lambda *_: self._controls_applied.set()
 
     def __enter__(self) -> Self:
         for client in self._clients:
@@ -66,7 +68,8 @@ class StatePublisher:
             client.loop_stop()
 
     def wait_until_connected(self, timeout_s: float = 5) -> None:
-        if not self._connected.wait(timeout_s):
+        """Return once the broker has answered, and the retained controls have been handled."""
+        if not (self._connected.wait(timeout_s) and self._controls_applied.wait(timeout_s)):
             raise BrokerError(self._problem or f"the MQTT broker at {self._address} is silent")
 
     def publish(self, state: DriverState) -> None:
@@ -106,6 +109,8 @@ class StatePublisher:
         if client is self._sender:
             for topic in list(self._controls):
                 client.subscribe(topic, qos=1)
+            # This changes nothing, but its answer follows the retained messages.
+            client.unsubscribe(CONTROL_TOPIC)
         with self._lock:
             self._send(self._payloads)  # the will of an earlier connection may have replaced it
             if all(each.is_connected() for each in self._clients):

@@ -64,6 +64,11 @@ def encode(samples, container, codec, rate, *, layout="mono", video=False, **opt
     return file.getvalue()
 
 
+def wav(samples):
+    layout = "mono" if samples.ndim == 1 else "stereo"
+    return encode(samples, "wav", "pcm_s16le", RATE, layout=layout)
+
+
 @cache
 def recording(name):
     """`speech()` in one of `FORMATS`. An M4A has its index at the end."""

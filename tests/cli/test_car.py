@@ -12,9 +12,9 @@ import pytest
 from intone.driver import DriverState
 from intone_client.errors import BrokerError
 from intone_client.mqtt import StatePublisher
-from tests.audio.recordings import RATE
+from tests.audio.recordings import RATE, wav
 from tests.clients.rigs import HeadUnit, broker, command, unused_port
-from tests.clients.voices import drive, recognizer, sentences, silence, talk, wav
+from tests.clients.voices import drive, recognizer, sentences, silence, talk
 from tests.servers import INTONE, wait_until
 
 NO_STATE = {"Label": "unknown", "Confidence": "0.0", "Arousal": "0.0", "Valence": "0.0"}
@@ -89,7 +89,6 @@ def test_the_head_unit_works_the_controls(tmp_path):
             car.process.stdin.flush()
 
         wait_until(car.stdout, timeout_s=100)
-        control()  # until it has subscribed, a retained value could be replaced unseen
         play(header + audio)
         control(Talk="true", Mute="true")
         play(audio)
@@ -104,6 +103,19 @@ def test_the_head_unit_works_the_controls(tmp_path):
         car.process.send_signal(signal.SIGTERM)
         car.process.communicate(timeout=20)
         assert car.process.returncode == 0
+
+
+def test_a_replay_obeys_retained_controls_from_its_first_sample(tmp_path):
+    recognizer().enroll(sentences("neutral", 3), RATE).save(tmp_path / "alice.json")
+    (tmp_path / "drive.wav").write_bytes(wav(talk("anger", 4)))
+    replay = [INTONE, "car", "--input", tmp_path / "drive.wav"]
+    expected = subprocess.check_output([*replay, "--profile", tmp_path / "alice.json"])
+    assert b"anger" in expected
+    with broker() as port, HeadUnit(port) as head_unit:
+        head_unit.control("Driver", "alice")
+        head_unit.control("Talk", "true")
+        options = ["--mqtt", f"127.0.0.1:{port}", "--drivers", tmp_path, "--push-to-talk"]
+        assert subprocess.check_output([*replay, *options]) == expected
 
 
 def test_the_current_state_reaches_a_broker_that_starts_late_or_again():

@@ -30,12 +30,15 @@ def program(name):
     return path
 
 
+def manifest(corpus, **columns):
+    """The rows of a corpus whose columns have the given values, each with its whole `path`."""
+    with data(f"{corpus}/manifest.csv").open(newline="") as file:
+        return [
+            row | {"path": DATA / corpus / row["path"]}
+            for row in csv.DictReader(file)
+            if columns.items() <= row.items()
+        ]
+
+
 def clips(corpus, **columns):
-    """The paths of a corpus's clips whose manifest columns have the given values."""
-    with data(f"{corpus}/manifest.csv").open(newline="") as manifest:
-        rows = list(csv.DictReader(manifest))
-    return [
-        data(corpus) / row["path"]
-        for row in rows
-        if all(row[column] == value for column, value in columns.items())
-    ]
+    return [row["path"] for row in manifest(corpus, **columns)]

@@ -11,9 +11,9 @@ import sys
 import numpy as np
 import pytest
 
-from tests.audio.recordings import FORMATS, RATE, encode
+from tests.audio.recordings import FORMATS, RATE, encode, wav
 from tests.clients.rigs import broker
-from tests.clients.voices import recognizer, sentences, silence, talk, wav
+from tests.clients.voices import recognizer, sentences, silence, talk
 from tests.servers import running
 from tests.support import ROOT
 

@@ -16,7 +16,8 @@ from matplotlib.image import imread
 
 from intone import Profile
 from intone_cli.text import printable, write_csv
-from tests.clients.voices import recognizer, sentences, silence, talk, wav
+from tests.audio.recordings import wav
+from tests.clients.voices import recognizer, sentences, silence, talk
 from tests.servers import INTONE
 
 

@@ -5,8 +5,8 @@ import pytest
 
 import intone
 from intone_client.car import DriverMonitor
-from tests.audio.recordings import RATE, cut
-from tests.clients.voices import recognizer, sentences, silence, talk, wav
+from tests.audio.recordings import RATE, cut, wav
+from tests.clients.voices import recognizer, sentences, silence, talk
 
 
 def monitored(**options):

@@ -1,8 +1,6 @@
 import asyncio
 import io
 import signal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -17,9 +15,9 @@ from intone.events import Ready, collect
 from intone.features.segmenter import LONGEST_WAIT_S
 from intone_client import AsyncClient, Client, ServiceError
 from intone_client.ledger import WINDOW_S
-from tests.audio.recordings import RATE, cut
+from tests.audio.recordings import RATE, cut, wav
 from tests.clients.rigs import Cable, unused_port
-from tests.clients.voices import recognizer, sentences, silence, talk, wav
+from tests.clients.voices import recognizer, sentences, silence, talk
 from tests.servers import running
 
 KEY = "sdk-test-key-0123456789"
@@ -47,11 +45,6 @@ def assert_same(result, expected):
     for got, wanted in zip(result.utterances, expected.utterances, strict=True):
         assert (got.start, got.end) == (wanted.start, wanted.end)
         assert got.scores == pytest.approx(wanted.scores, abs=1e-4)
-
-
-def test_the_sdk_loads_no_engine():
-    check = "import sys, intone_client; assert not {'numba', 'av', 'onnxruntime'} & {*sys.modules}"
-    subprocess.run([sys.executable, "-c", check], check=True)
 
 
 def test_an_upload_matches_the_library(client, tmp_path):

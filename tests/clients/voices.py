@@ -1,6 +1,5 @@
 """Speech for the clients' tests, from CREMA-D speakers that no shipped model has heard."""
 
-import csv
 from functools import cache
 
 import numpy as np
@@ -8,8 +7,8 @@ import numpy as np
 import intone
 from intone.audio.decode import load
 from intone.training.augment import mix
-from tests.audio.recordings import RATE, encode
-from tests.support import data
+from tests.audio.recordings import RATE
+from tests.support import data, manifest
 
 DRIVER = "crema-d-1013"
 
@@ -22,19 +21,14 @@ def recognizer():
 @cache
 def acted(label, count, speaker=DRIVER):
     """The speaker's clips whose emotion most listeners recognised, as int16."""
-    with data("crema-d/manifest.csv").open(newline="") as manifest:
-        rows = [
-            row
-            for row in csv.DictReader(manifest)
-            if (row["speaker"], row["label"], row["split"]) == (speaker, label, "test")
-        ]
+    rows = manifest("crema-d", speaker=speaker, label=label, split="test")
 
     def agreement(row):
         votes = sum(int(value) for name, value in row.items() if name.startswith("votes_"))
         return int(row[f"votes_{label}"]) / votes
 
     clearest = sorted(rows, key=agreement, reverse=True)[:count]
-    return [int16(load(data("crema-d") / row["path"])) for row in clearest]
+    return [int16(load(row["path"])) for row in clearest]
 
 
 @cache
@@ -78,8 +72,3 @@ def drive(speaker=DRIVER):
     road = np.resize(mix(level, noise, 10) - level, len(speech))
     cabin = speech + road
     return int16(0.9 * cabin / np.abs(cabin).max())
-
-
-def wav(samples, rate=RATE):
-    layout = "mono" if samples.ndim == 1 else "stereo"
-    return encode(samples, "wav", "pcm_s16le", rate, layout=layout)

@@ -8,7 +8,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from intone.audio.decode import load
-from tests.audio.recordings import RATE, encode
+from tests.audio.recordings import RATE, wav
 from tests.support import program
 
 DESKTOP = {"width": 1280, "height": 860}
@@ -21,10 +21,6 @@ def talk(paths, pause_s=0.9):
     pause = np.zeros(int(pause_s * RATE))
     joined = np.concatenate([part for path in paths for part in (load(path), pause)])
     return np.round(joined / np.abs(joined).max() * 20_000).astype(np.int16)
-
-
-def wav(samples, **options):
-    return encode(samples, "wav", "pcm_s16le", RATE, **options)
 
 
 class Chromium:

@@ -4,7 +4,6 @@ The voice is a CREMA-D test speaker, whom no bundled model has heard. The clips 
 the corpus's listeners agreed most, whatever the model makes of them.
 """
 
-import csv
 import io
 
 from PIL import Image
@@ -12,7 +11,7 @@ from playwright.sync_api import expect
 
 from tests.audio.recordings import RATE
 from tests.servers import running
-from tests.support import ROOT, data
+from tests.support import ROOT, manifest
 from tests.web.browser import chromium, talk
 
 SPEAKER = "crema-d-1049"
@@ -24,12 +23,11 @@ SCENES = {
 
 
 def clearest(labels):
-    with data("crema-d/manifest.csv").open(newline="") as manifest:
-        rows = [row for row in csv.DictReader(manifest) if row["speaker"] == SPEAKER]
+    rows = manifest("crema-d", speaker=SPEAKER)
     for label in labels:
         row = max(rows, key=lambda row: (row["label"] == label, int(row[f"votes_{label}"])))
         rows.remove(row)
-        yield data("crema-d") / row["path"]
+        yield row["path"]
 
 
 def main():

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from intone import Recognizer
-from tests.audio.recordings import RATE, recording, speech
-from tests.web.browser import PHONE, choose, fits_its_screen, press, wav
+from tests.audio.recordings import RATE, recording, speech, wav
+from tests.web.browser import PHONE, choose, fits_its_screen, press
 
 DROP = """([base64, name]) => {
   const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
@@ -23,7 +23,7 @@ def test_files_get_the_librarys_scores_and_play_back(page, server):
     samples = speech()
     expected = Recognizer().analyze(samples, RATE).utterances
     page.goto(server.url)
-    opposite_phase = wav(np.stack([samples, -samples], axis=1), layout="stereo")
+    opposite_phase = wav(np.stack([samples, -samples], axis=1))
     for name, content in [("mono.wav", wav(samples)), ("stereo.wav", opposite_phase)]:
         choose(page, content, name)
         expect(page.locator("#status")).to_contain_text(f"{name}: 2 utterances")

@@ -6,9 +6,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.audio.recordings import speech
+from tests.audio.recordings import speech, wav
 from tests.servers import running
-from tests.web.browser import INSECURE_HOST, choose, press, wav
+from tests.web.browser import INSECURE_HOST, choose, press
 
 KEY = "sesame (ö)/+%41="  # all that a subprotocol cannot hold as it is
 

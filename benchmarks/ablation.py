@@ -8,7 +8,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.accuracy import FOUR, UNSEEN, best, percent, uar
-from benchmarks.common import DATA
 from benchmarks.contestants import LABELS, TRAIN_CORPORA
 from intone.storage import load_model
 from intone.training import pipeline
@@ -20,6 +19,7 @@ from intone.training.materials import load_materials
 from intone.training.metrics import clip_scores
 from intone.training.recipe import Sounds, load_recipe
 from intone.training.runner import Runner
+from tests.support import DATA
 
 
 def scored(examples, head, recipe):

@@ -8,11 +8,11 @@ from collections import defaultdict
 
 import numpy as np
 
-from benchmarks.common import DATA, manifest
 from benchmarks.contestants import contestant
 from intone.audio.decode import load
 from intone.frames import SAMPLE_RATE
 from intone.training.augment import excerpt, mix, telephone
+from tests.support import DATA, manifest
 
 FOUR = ["anger", "happiness", "neutral", "sadness"]
 UNSEEN = ["ravdess", "nemo"]

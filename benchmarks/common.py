@@ -1,21 +1,12 @@
 """What the benchmarks share: the speech data, and CPU time."""
 
-import csv
 import time
-from pathlib import Path
 
 import numpy as np
 
 from intone.audio.decode import load
 from intone.frames import SAMPLE_RATE
-
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-
-
-def manifest(corpus):
-    """A corpus's rows, each with its whole `path`."""
-    with (DATA / corpus / "manifest.csv").open(newline="") as file:
-        return [row | {"path": DATA / corpus / row["path"]} for row in csv.DictReader(file)]
+from tests.support import manifest
 
 
 def talk(seconds):
@@ -29,6 +20,11 @@ def talk(seconds):
 
 def pcm(samples):
     return (samples.clip(-1, 1) * 32_767).astype(np.int16)
+
+
+def on_each(process, clips):
+    """The work of giving every clip to `process(samples, sample_rate)`."""
+    return lambda: [process(clip, SAMPLE_RATE) for clip in clips]
 
 
 def cpu_times(*works, repeats=5):

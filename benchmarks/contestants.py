@@ -11,10 +11,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 import intone
-from benchmarks.common import manifest
 from intone.audio.decode import load
 from intone.frames import SAMPLE_RATE
 from intone.storage import load_model
+from tests.support import manifest
 
 TRAIN_CORPORA = ["crema-d", "emodb", "banglaser", "librispeech"]
 LABELS = ["anger", "disgust", "fear", "happiness", "neutral", "sadness"]

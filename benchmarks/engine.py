@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 import intone
-from benchmarks.common import cpu_times, pcm, talk
+from benchmarks.common import cpu_times, on_each, pcm, talk
 from benchmarks.contestants import smile
 from intone.frames import SAMPLE_RATE
 
@@ -16,16 +16,6 @@ TARGETS = {"default": 5, "classic": 15}
 CHUNK = SAMPLE_RATE // 100
 # (clips, seconds each). The peer is spared the hour, which takes it minutes and gigabytes.
 INPUTS = {"1 s": (60, 1), "3 s": (20, 3), "1 min": (1, 60), "1 h": (1, 3600)}
-
-
-def extract(clips):
-    for clip in clips:
-        smile().process_signal(clip, SAMPLE_RATE)
-
-
-def analyze(recognizer, clips):
-    for clip in clips:
-        recognizer.analyze(clip, SAMPLE_RATE)
 
 
 def feed(recognizer, chunked_clips):
@@ -39,10 +29,10 @@ def feed(recognizer, chunked_clips):
 def compare(recognizer, clips):
     """Times real time for Intone and the peer, and the cost of chunks of floats and of integers."""
     peers_clips = clips[:, : 60 * SAMPLE_RATE]
-    works = [partial(extract, peers_clips)]
+    works = [on_each(smile().process_signal, peers_clips)]
     for samples in (clips, pcm(clips)):
         chunked = [list(clip.reshape(-1, CHUNK)) for clip in samples]
-        works += [partial(analyze, recognizer, samples), partial(feed, recognizer, chunked)]
+        works += [on_each(recognizer.analyze, samples), partial(feed, recognizer, chunked)]
     repeats = 3 if clips.size > peers_clips.size else 9
     peer, whole, chunked, whole_pcm, chunked_pcm = cpu_times(*works, repeats=repeats)
     return (
@@ -53,9 +43,9 @@ def compare(recognizer, clips):
     )
 
 
-def longest_segment_delay_ms(recognizer, rate, packet_ms):
+def longest_segment_delay_ms(recognizer, packets, rate):
     stream, delays = recognizer.stream(rate), []
-    for packet in np.repeat(talk(60), rate // SAMPLE_RATE).reshape(-1, rate * packet_ms // 1000):
+    for packet in packets:
         delays += [stream.duration - e.end for e in stream.feed(packet) if e.type == "Segment"]
     return 1000 * max(delays)
 
@@ -75,9 +65,11 @@ def main():
                 flush=True,
             )
     print("\nLongest delay of a Segment event, in ms of audio (target 200):")
+    speech = talk(60)
     for rate in (SAMPLE_RATE, 3 * SAMPLE_RATE):
         for packet_ms in (10, 20, 100):
-            delay = longest_segment_delay_ms(recognizers["default"], rate, packet_ms)
+            packets = np.repeat(speech, rate // SAMPLE_RATE).reshape(-1, rate * packet_ms // 1000)
+            delay = max(longest_segment_delay_ms(r, packets, rate) for r in recognizers.values())
             print(f"{rate} Hz in packets of {packet_ms} ms: {delay:.0f}")
 
 

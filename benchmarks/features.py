@@ -1,20 +1,13 @@
 """The 276 features' speed beside openSMILE's eGeMAPSv02: `python -m benchmarks.features`."""
 
-from functools import partial
-
 import opensmile
 
 import intone
-from benchmarks.common import cpu_times, talk
+from benchmarks.common import cpu_times, on_each, talk
 from intone.frames import SAMPLE_RATE
 
 SECONDS = 60
 CLIP_SECONDS = (3, 60)
-
-
-def extract_each(extract, clips):
-    for clip in clips:
-        extract(clip, SAMPLE_RATE)
 
 
 def main():
@@ -25,8 +18,8 @@ def main():
     for seconds in CLIP_SECONDS:
         clips = speech.reshape(-1, seconds * SAMPLE_RATE)
         own, peer = SECONDS / cpu_times(
-            partial(extract_each, intone.extract_features, clips),
-            partial(extract_each, smile.process_signal, clips),
+            on_each(intone.extract_features, clips),
+            on_each(smile.process_signal, clips),
         )
         print(f"{f'{seconds} s':<10}{own:>13,.0f}{peer:>16,.0f}{own / peer:>8.1f}{12:>8}")
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.common import pcm, talk
 from intone.frames import SAMPLE_RATE
-from tests.audio.recordings import encode
+from tests.audio.recordings import wav
 from tests.servers import INTONE
 from tests.support import ROOT
 
@@ -51,7 +51,7 @@ def timed_run(*command, **variables):
 
 def start_up(folder, speech):
     clip = folder / "clip.wav"
-    clip.write_bytes(encode(speech[: 3 * SAMPLE_RATE], "wav", "pcm_s16le", SAMPLE_RATE))
+    clip.write_bytes(wav(speech[: 3 * SAMPLE_RATE]))
     kernels = str(folder / "kernels")
     runs = [timed_run(INTONE, "analyze", clip, NUMBA_CACHE_DIR=kernels) for _ in range(8)]
     assert "compiling" in runs[0][1].stderr

@@ -20,7 +20,7 @@ import intone
 from benchmarks.common import pcm, talk
 from intone.frames import SAMPLE_RATE
 from intone_client import AsyncClient, Client
-from tests.audio.recordings import cut, encode
+from tests.audio.recordings import cut, encode, wav
 from tests.servers import INTONE, running
 
 LENGTHS = {"1 s": 1, "1 min": 60, "1 h": 3600}
@@ -60,16 +60,16 @@ async def stream_with_async_sdk(url, samples):
             pass
 
 
-def ways(server, client, http, recognizer, samples, wav):
+def ways(server, client, http, recognizer, samples, path):
     """Each interface's name, and a call that sends `samples` through it."""
     socket = f"{server.ws_url}/v1/stream"
-    command = [INTONE, "analyze", wav, "--format", "json"]
+    command = [INTONE, "analyze", path, "--format", "json"]
     yield "Library, an array", lambda: recognizer.analyze(samples, SAMPLE_RATE)
-    yield "Library, a WAV file", lambda: recognizer.analyze(wav)
+    yield "Library, a WAV file", lambda: recognizer.analyze(path)
     webm = encode(samples, "webm", "libopus", 48_000)
     yield "Library, a WebM file", lambda: recognizer.analyze(webm)
     yield "Command", lambda: subprocess.run(command, check=True, capture_output=True)
-    body = wav.read_bytes()
+    body = path.read_bytes()
     yield "REST", lambda: http.post(f"{server.url}/v1/analyze", content=body).raise_for_status()
     for rate, packet_ms in ((16_000, 10), (16_000, 20), (16_000, 100), (48_000, 20)):
         packets = cut(
@@ -80,7 +80,7 @@ def ways(server, client, http, recognizer, samples, wav):
         yield name, functools.partial(converse, url, packets)
     packets = cut(webm, [WEBM_PACKET_BYTES])
     yield "WebSocket, WebM, 100 ms", functools.partial(converse, socket, packets)
-    yield "SDK, an upload", lambda: client.analyze(wav)
+    yield "SDK, an upload", lambda: client.analyze(path)
     yield "SDK, a stream of 20 ms", lambda: stream_with_sdk(client, samples)
     yield "The same with asyncio", lambda: asyncio.run(stream_with_async_sdk(server.url, samples))
 
@@ -96,9 +96,9 @@ def main():
     ):
         for seconds in LENGTHS.values():
             samples = pcm(talk(seconds + 1)[SAMPLE_RATE:])
-            wav = Path(folder) / "talk.wav"
-            wav.write_bytes(encode(samples, "wav", "pcm_s16le", SAMPLE_RATE))
-            for name, send in ways(server, client, http, recognizer, samples, wav):
+            path = Path(folder) / "talk.wav"
+            path.write_bytes(wav(samples))
+            for name, send in ways(server, client, http, recognizer, samples, path):
                 table.setdefault(name, []).append(wall_time(send, 1 if seconds > 60 else 5))
     print("| Milliseconds |", " | ".join(LENGTHS), "|\n|---|---|---|---|")
     for name, times in table.items():

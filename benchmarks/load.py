@@ -10,7 +10,7 @@ import time
 
 import psutil
 
-from benchmarks.common import cpu_times, talk
+from benchmarks.common import cpu_times, on_each, talk
 from benchmarks.contestants import smile
 from benchmarks.talkers import hold_streams, write_scripts
 from intone.frames import SAMPLE_RATE
@@ -23,7 +23,7 @@ SHARES = (0.5, 1, 1.5, 2, 2.25, 2.5, 2.75, 3)  # of the target, until one is not
 
 def peer_times_real_time():
     clips = talk(30).reshape(10, -1)
-    (seconds,) = cpu_times(lambda: [smile().process_signal(clip, SAMPLE_RATE) for clip in clips])
+    (seconds,) = cpu_times(on_each(smile().process_signal, clips))
     return 30 / seconds
 
 

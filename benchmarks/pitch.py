@@ -5,10 +5,11 @@ import parselmouth
 from scipy import signal
 
 import intone
-from benchmarks.common import DATA, cpu_times, talk
+from benchmarks.common import cpu_times, talk
 from intone.audio.decode import load
 from intone.frames import SAMPLE_RATE
 from intone.training.augment import excerpt, mix
+from tests.support import DATA
 
 REFERENCE_STEP_S = 0.015
 CONDITIONS = {"clean": (None, "<= Praat"), "car, 20 dB": (20, "<= 6"), "car, 10 dB": (10, "<= 8")}

@@ -10,13 +10,13 @@ import numpy as np
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import DATA
 from intone.training import search
 from intone.training.papers import paper_clips, paper_examples
 from intone.training.papers.protocol import under
 from intone.training.papers.schuller import FEATURES
 from intone.training.recipe import load_recipe
 from intone.training.runner import Runner
+from tests.support import DATA
 
 SAMPLED_SETS = 60
 

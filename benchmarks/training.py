@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import manifest
 from benchmarks.footprint import timed_run
 from intone.audio.decode import load
 from intone.frames import SAMPLE_RATE
 from tests.servers import INTONE
+from tests.support import manifest
 
 LENGTHS = {"1 min": 60, "10 min": 600, "1 h": 3600}
 LABELS = ["anger", "happiness", "sadness"]

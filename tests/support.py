@@ -36,7 +36,7 @@ def manifest(corpus, **columns):
         return [
             row | {"path": DATA / corpus / row["path"]}
             for row in csv.DictReader(file)
-            if columns.items() <= row.items()
+            if all(row[column] == value for column, value in columns.items())
         ]
 
 

@@ -14,12 +14,17 @@ from intone.frames import FRAME_SAMPLES, STEPS_PER_S
 from tests.audio.recordings import cut, speech
 
 RATES = [8000, 11_025, 16_000, 22_050, 44_100, 44_101, 48_000, 192_000]
+STEP = 16_000 // STEPS_PER_S
+
+
+def held_back(rate):
+    return 0 if rate == 16_000 else FRAME_SAMPLES
 
 
 def convert(samples, rate=16_000, sizes=(10**9,), channel=None):
     ingest = Ingest(rate, channel=channel)
     blocks = [block for piece in cut(samples, sizes) for block in ingest.push(piece)]
-    assert all(len(block) % FRAME_SAMPLES == 0 for block in blocks)
+    assert all(end % STEP == -held_back(rate) % STEP for end in np.cumsum([*map(len, blocks)]))
     assert ingest.duration == len(samples) / rate
     return np.concatenate([*blocks, *ingest.flush()])
 
@@ -62,7 +67,7 @@ def test_the_sample_that_ends_a_step_gives_all_but_a_frame_of_the_audio(rate):
         assert not list(ingest.push(np.zeros(end - fed - 1)))
         (block,) = ingest.push(np.zeros(1))
         fed, given = end, given + len(block)
-        assert given == step * 16_000 // STEPS_PER_S - (rate != 16_000) * FRAME_SAMPLES
+        assert given == step * STEP - held_back(rate)
 
 
 @given(st.lists(st.sampled_from(["i2", ">i2", "f4", ">f4", "f8", "g"]), min_size=1, max_size=9))

@@ -18,7 +18,7 @@ _TARGET_PEAK = 12_000.0
 _QUIETEST_PEAK = 1e-3  # fainter audio is not raised further
 _PEAK_DECAY = 0.99  # a window: 3 dB a second
 
-_PEAK, _WINDOW_PEAK, _FRAMES_HELD = range(3)  # the state
+_PEAK, _WINDOW_PEAK, _FRAMES_HELD, _STATE_SIZE = range(4)
 
 
 class ActivityDetector:
@@ -27,7 +27,7 @@ class ActivityDetector:
     def __init__(self) -> None:
         self._is_speech = webrtcvad.Vad(1).is_speech
         self._window = np.zeros(_WINDOW_SAMPLES, np.float32)
-        self._state = np.zeros(3)
+        self._state = np.zeros(_STATE_SIZE)
 
     def push(self, samples: Floats) -> list[bool]:
         """Take whole frames; return a flag for each frame of the windows that they complete."""

@@ -105,7 +105,7 @@ class Ingest:
 
     def _whole_steps(self) -> Floats:
         self._mix_waiting()
-        steps = ((self._taken + 1) * STEPS_PER_S - 1) // self._rate
+        steps = ((self._taken + 1) * STEPS_PER_S - 1) // self._rate  # inverts `_end_of_step`
         ready = self._resampler.output_ready(self._end_of_step(steps))
         ready -= ready % FRAME_SAMPLES  # resampling looks ahead, and so holds the last frame back
         block = self._resampler.read(ready - self._given)

@@ -40,7 +40,7 @@ class Resampler:
         """The place to write the next `count` input samples. It starts as silence."""
         kept = self._held
         self._held = np.zeros(len(kept) + count, np.float32)
-        if not len(kept):
+        if not len(kept):  # as at each step of live 16 kHz audio
             return self._held
         self._held[: len(kept)] = kept
         return self._held[len(kept) :]
